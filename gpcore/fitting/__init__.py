@@ -1,0 +1,1 @@
+"""Fitting: objectives, losses, readouts and constants."""

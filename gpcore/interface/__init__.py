@@ -1,0 +1,1 @@
+"""Interface: scikit-learn estimators and what they show."""

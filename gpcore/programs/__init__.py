@@ -1,0 +1,1 @@
+"""Programs: operators, trees, the interpreter, text and exports."""

@@ -1,0 +1,1 @@
+"""Search: creation, variation, selection, archives, budgets and the generation loop."""
