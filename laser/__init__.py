@@ -1,0 +1,1 @@
+"""LaSER: evolve programs whose outputs a learner can map to the target."""
