@@ -22,10 +22,10 @@ _ROOT = Path(__file__).parents[2]
 _PACKAGES = ("gpcore", "laser", "rgp")
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], cache: bool = True) -> Any:
     """Compile a function that Python calls. It releases the GIL, and cannot allocate arrays."""
     compiled = numba.njit(**_OPTIONS)(function)
-    if function.__module__.partition(".")[0] in _PACKAGES:  # users' code is never cached
+    if cache and function.__module__.partition(".")[0] in _PACKAGES:  # users' code is never cached
         with contextlib.suppress(RuntimeError):  # no folder is writable
             compiled._cache = _KernelCache(function)
     return compiled

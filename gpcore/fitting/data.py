@@ -1,0 +1,90 @@
+"""Training data, checked once before any kernel sees it."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.columns import as_matrix
+from gpcore.programs.tree import MAX_COLUMNS, Names
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Finite float64 rows with their targets and positive weights."""
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    names: Names = None
+
+    @classmethod
+    def checked(cls, X: Any, y: Any, sample_weight: Any = None, names: Names = None) -> Data:
+        """Check and convert what a user passed. Rows of zero weight are left out."""
+        X = as_matrix(X, np.float64)
+        if not X.size or X.shape[1] > MAX_COLUMNS:
+            raise ValueError(
+                f"X needs a row or more, and 1 to {MAX_COLUMNS:,} columns; its shape is {X.shape}"
+            )
+        require_finite(X, "X", names)
+        y = _per_row(y, "y", len(X))
+        if sample_weight is None:
+            return cls(X, y, np.ones(len(X)), names)
+        weights = _per_row(sample_weight, "sample_weight", len(X))
+        if weights.min() < 0:
+            raise ValueError(
+                f"sample_weight must not be negative, but row {weights.argmin()} has {weights.min()}"
+            )
+        if not weights.any():
+            raise ValueError("sample_weight is all zero: at least one weight must be positive")
+        data = cls(X, y, weights, names)
+        return data if weights.all() else data[weights > 0]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Any) -> Data:
+        return Data(self.X[rows], self.y[rows], self.weights[rows], self.names)
+
+    def sample(self, n_rows: int, seed: int = 0) -> Data:
+        """Return at most `n_rows` rows, the same ones for the same seed."""
+        if len(self) <= n_rows:
+            return self
+        return self[np.sort(np.random.default_rng(seed).choice(len(self), n_rows, replace=False))]
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """The weights, scaled to sum to one."""
+        relative = self.weights / self.weights.max()
+        return relative / relative.sum()
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256()
+        for start in range(0, len(self), 2**16):
+            for array in self.X, self.y, self.weights:
+                digest.update(np.ascontiguousarray(array[start : start + 2**16]).data)
+        return digest.hexdigest()
+
+
+def require_finite(array: np.ndarray, what: str, names: Names = None) -> None:
+    if np.isfinite(array).all():
+        return
+    place = tuple(np.argwhere(~np.isfinite(array))[0])
+    column = f", column {repr(names[place[1]]) if names else place[1]}" if array.ndim == 2 else ""
+    found = "NaN (a missing value)" if np.isnan(array[place]) else "infinity"
+    raise ValueError(f"{what} contains {found} in row {place[0]}{column}")
+
+
+def _per_row(values: Any, what: str, n_rows: int) -> np.ndarray:
+    if np.shape(values) != (n_rows,):
+        raise ValueError(
+            f"{what} must have one value for each of the {n_rows} rows, not shape {np.shape(values)}"
+        )
+    array = as_matrix(np.reshape(np.asanyarray(values), (-1, 1)), np.float64, what)[:, 0]
+    require_finite(array, what)
+    return np.ascontiguousarray(array)

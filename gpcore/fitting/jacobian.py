@@ -1,0 +1,105 @@
+"""Exact derivatives of a program's output by its constants, in one sweep up the tree and one down."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpcore.fitting.projection import multiply, row
+from gpcore.programs.columns import as_matrix, copy_row
+from gpcore.programs.custom_loops import loop_table, raise_failure
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import CONSTANT, VARIABLE, second_child
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+from gpcore.programs.row_loops import BY_FIRST, ROW, VALUE, run_loop
+from gpcore.programs.scratch import padded_rows, scratch, scratch_rows
+from gpcore.programs.tape import check_columns
+
+
+class Trace(NamedTuple):
+    """A row of values and a row of derivatives for each node of one tree."""
+
+    columns: np.ndarray
+    loops: np.ndarray
+    values: np.ndarray
+    adjoints: np.ndarray
+    constants_before: np.ndarray  # for each node, in prefix order
+    constant_nodes: np.ndarray
+
+
+def new_trace(population: Population, columns: np.ndarray) -> Trace:
+    """Return this thread's working memory for any program of the population, on padded columns."""
+    check_columns(population, len(columns))
+    size = int(population.sizes.max(initial=1))
+    rows = scratch_rows("trace", 2 * size, columns.shape[1], columns.dtype)
+    places = scratch("places", 2 * size + 1, np.int64)
+    loops = loop_table(population.custom, columns.dtype, 3)
+    return Trace(columns, loops, rows[:size], rows[size:], places[size:], places[:size])
+
+
+def jacobian(program: Program, X: Any) -> np.ndarray:
+    """Return the derivatives of the output by `program.constants`, with shape (rows, constants)."""
+    X, population = as_matrix(X), Population([program])
+    trace = new_trace(population, padded_rows(X.T, X.dtype))
+    count = _differentiate(population.nodes, trace)
+    raise_failure()
+    return trace.adjoints[trace.constant_nodes[:count], : len(X)].T
+
+
+@kernel
+def _differentiate(tree: np.ndarray, trace: Trace) -> int:
+    count = find_constants(tree, trace)
+    forward(tree, trace, np.bool_(True))
+    copy_row(trace.values.shape[1], row(trace.adjoints, 0), 1.0)
+    backward(tree, trace)
+    return count
+
+
+@inner_kernel
+def find_constants(tree: np.ndarray, trace: Trace) -> int:
+    count = 0
+    for at in range(len(tree)):
+        trace.constants_before[at], trace.constant_nodes[count] = count, at
+        count += tree[at].code == CONSTANT
+    trace.constants_before[len(tree)] = count
+    return count
+
+
+@inner_kernel
+def _has_constants(tree: np.ndarray, trace: Trace, at: int) -> bool:
+    return trace.constants_before[at + tree[at].size] > trace.constants_before[at]
+
+
+@inner_kernel
+def value_of(tree: np.ndarray, trace: Trace, at: int) -> Any:
+    return row(trace.columns, tree[at].column) if tree[at].code == VARIABLE else row(trace.values, at)
+
+
+@inner_kernel
+def _apply(tree: np.ndarray, trace: Trace, at: int, part: int, out: Any) -> None:
+    last = second_child(tree, at) if tree[at].arity == 2 else at + 1
+    a, b = value_of(tree, trace, at + 1), value_of(tree, trace, last)
+    run_loop(trace.loops[part, tree[at].code], out, a, b, trace.values.shape[1], ROW, ROW)
+
+
+@kernel
+def forward(tree: np.ndarray, trace: Trace, afresh: bool) -> None:
+    """Compute the nodes' values: all of them if `afresh`, and otherwise those that constants affect."""
+    for at in range(len(tree) - 1, -1, -1):
+        if tree[at].code == CONSTANT:
+            copy_row(trace.values.shape[1], row(trace.values, at), tree[at].value)
+        elif tree[at].arity and (afresh or _has_constants(tree, trace, at)):
+            _apply(tree, trace, at, np.int64(VALUE), row(trace.values, at))
+
+
+@kernel
+def backward(tree: np.ndarray, trace: Trace) -> None:
+    """Carry the root's adjoint down to the constants."""
+    for at in range(len(tree)):
+        child = at + 1
+        for position in range(tree[at].arity):
+            if _has_constants(tree, trace, child):
+                adjoint = row(trace.adjoints, child)
+                _apply(tree, trace, at, BY_FIRST + position, adjoint)
+                multiply(trace.values.shape[1], adjoint, adjoint, row(trace.adjoints, at))
+            child += tree[child].size

@@ -1,0 +1,149 @@
+"""Constants by Levenberg-Marquardt, with the readout's linear coefficients projected out."""
+
+import numpy as np
+
+from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, new_trace, value_of
+from gpcore.fitting.projection import (
+    FEATURE,
+    RESIDUAL,
+    ROOTS,
+    WEIGHTS,
+    Target,
+    dot,
+    fit_output,
+    multiply,
+    new_frame,
+    remove,
+    remove_basis,
+    row,
+    weigh,
+)
+from gpcore.programs.custom_loops import raise_failure
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import subtree
+from gpcore.programs.population import Population
+from gpcore.programs.rows import row_map
+from gpcore.programs.scratch import scratch_rows
+
+MAX_CONSTANTS = 256  # a program with more keeps them as they are: a step costs their number cubed
+# The rows of the small system. Its matrix starts at _GRAM: J'J above the diagonal, its factor below.
+_GRADIENT, _DIAGONAL, _DAMPING, _STEP, _SAVED, _GRAM = range(6)
+_finite_or_zero = row_map(lambda value: np.where(np.isfinite(value), value, 0))
+
+
+def fit_constants(
+    population: Population, columns: np.ndarray, target: Target, steps: int, tolerance: float
+) -> int:
+    """Improve the constants in place; return the passes made over the data, at most steps + 1 a program.
+
+    A program stops early once a step promises to cut its error by less than the share `tolerance`.
+    """
+    trace = new_trace(population, columns)
+    largest = min(len(trace.values) // 2 + 1, MAX_CONSTANTS)
+    system = scratch_rows("system", _GRAM + largest, largest, np.dtype(float))
+    passes = _fit_all(
+        population.nodes, population.starts, trace, target, new_frame(target), system, steps, tolerance
+    )
+    raise_failure()
+    return passes
+
+
+@kernel
+def _fit_all(
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    trace: Trace,
+    target: Target,
+    frame: np.ndarray,
+    system: np.ndarray,
+    steps: int,
+    tolerance: float,
+) -> int:
+    weigh(target, frame, row(target.rows, WEIGHTS))
+    passes = 0
+    for start in starts:
+        tree = subtree(nodes, start)
+        count = find_constants(tree, trace)
+        if not 0 < count <= MAX_CONSTANTS:
+            continue
+        loss, error, damping = np.inf, 0.0, 1e-2
+        for step in range(steps + 1):
+            forward(tree, trace, step == 0)
+            new_loss, slope = fit_output(target, frame, value_of(tree, trace, np.int64(0)))
+            passes += 1
+            if new_loss < loss:
+                if step == steps:
+                    break
+                loss, damping = new_loss, max(damping * 0.1, 1e-14)
+                error = _linearise(tree, trace, target, frame, slope, system, count)
+            elif step == 0:
+                break
+            else:
+                _move(tree, trace, system, count, 0.0)
+                damping = max(damping * 30, 1e-6)
+            if step == steps or not _solve(system, count, damping) > tolerance * error:
+                break
+            _move(tree, trace, system, count, 1.0)
+    return passes
+
+
+@inner_kernel
+def _linearise(
+    tree: np.ndarray,
+    trace: Trace,
+    target: Target,
+    frame: np.ndarray,
+    slope: float,
+    system: np.ndarray,
+    count: int,
+) -> float:
+    """Fill in the normal equations at the present constants, and return the squared residual."""
+    n_rows, feature, residual = target.n_rows, row(frame, FEATURE), row(frame, RESIDUAL)
+    multiply(n_rows, row(trace.adjoints, 0), row(frame, ROOTS), slope)
+    backward(tree, trace)
+    feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
+    for i in range(count):
+        column = row(trace.adjoints, trace.constant_nodes[i])
+        _finite_or_zero(n_rows, column, column)
+        level = dot(n_rows, column, column)[0]
+        remove_basis(frame, len(frame), n_rows, column)
+        if feature_length > 0:
+            remove(n_rows, column, feature, feature_length)
+        for j in range(i):
+            system[_GRAM + j, i] = dot(n_rows, column, row(trace.adjoints, trace.constant_nodes[j]))[0]
+        system[_GRADIENT, i] = dot(n_rows, column, residual)[0]
+        system[_DIAGONAL, i] = dot(n_rows, column, column)[0]
+        # A constant that the readout absorbs leaves only rounding error, which must not be followed.
+        system[_DAMPING, i] = system[_DIAGONAL, i] + 1e-6 * level + 1e-300
+        system[_SAVED, i] = tree[trace.constant_nodes[i]].value
+    return dot(n_rows, residual, residual)[0]
+
+
+@inner_kernel
+def _solve(system: np.ndarray, count: int, damping: float) -> float:
+    """Solve the damped equations by Cholesky's method; return about how far the error should fall."""
+    factor, step, promise = system[_GRAM:], system[_STEP], 0.0
+    for i in range(count):
+        for j in range(i + 1):
+            total = factor[j, i] if j < i else system[_DIAGONAL, i] + damping * system[_DAMPING, i]
+            for k in range(j):
+                total -= factor[i, k] * factor[j, k]
+            # The diagonal holds reciprocals, and 0 for a constant that the others make redundant.
+            factor[i, j] = total * factor[j, j] if j < i else 1 / np.sqrt(total) if total > 0 else 0.0
+        total = system[_GRADIENT, i]
+        for k in range(i):
+            total -= factor[i, k] * step[k]
+        step[i] = total * factor[i, i]
+        promise += step[i] * step[i]
+    for i in range(count - 1, -1, -1):
+        for k in range(i + 1, count):
+            step[i] -= factor[k, i] * step[k]
+        step[i] *= factor[i, i]
+    return promise
+
+
+@inner_kernel
+def _move(tree: np.ndarray, trace: Trace, system: np.ndarray, count: int, length: float) -> None:
+    for i in range(count):
+        moved = system[_SAVED, i] + length * system[_STEP, i]
+        tree[trace.constant_nodes[i]].value = moved if np.isfinite(moved) else system[_SAVED, i]

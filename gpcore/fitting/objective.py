@@ -1,0 +1,78 @@
+"""The objective seam: what a search needs to know about how good a program is."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gpcore.fitting.data import Data
+from gpcore.programs.columns import columns_of
+from gpcore.programs.interpreter import write_outputs
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+from gpcore.programs.tape import BATCH
+from gpcore.programs.threads import batches
+
+_OUTPUT_VALUES = 2**21  # held at once
+
+
+class Objective(ABC):
+    """Owns the data and scores programs.
+
+    A loss must depend on the program alone, because it is cached. `losses` may be called from
+    several threads at once.
+    """
+
+    exact_loss = -math.inf  # at or under it, the fit is exact and the search stops
+
+    def __init__(self, data: Data, dtype: Any = np.float64) -> None:
+        self.data = data
+        self.dtype = np.dtype(dtype)
+        if self.dtype not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, not {self.dtype}")
+        if max(data.X.max(), -data.X.min()) > np.finfo(self.dtype).max:
+            raise ValueError("X has values too large for float32: use dtype='float64'")
+        self.columns = columns_of(np.asfortranarray(data.X, self.dtype))
+
+    @abstractmethod
+    def losses(self, population: Population) -> np.ndarray:
+        """Return each program's loss: lower is better, and inf ranks last."""
+
+    def model(self, program: Program) -> Any:
+        """Return the program with its fitted readout, which is a `Program` if it can be written as one."""
+        return program
+
+    def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
+        """Return each program's error on the given rows, with shape (programs, rows), for lexicase."""
+        raise NotImplementedError(
+            f"{type(self).__name__} gives no errors by row, which lexicase selection needs"
+        )
+
+    def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
+        """Improve constants in place on at most `max_rows` rows; return the passes made over them."""
+        raise NotImplementedError(f"{type(self).__name__} cannot fit constants: search without a tuner")
+
+    def outputs(self, population: Population) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield slices of the population with their outputs, a bounded amount at a time."""
+        for part in batches(len(population), min(BATCH, max(1, _OUTPUT_VALUES // len(self.data)))):
+            outputs = np.empty((part.stop - part.start, len(self.data)), self.dtype)
+            write_outputs(population[part], self.columns, outputs)
+            yield part, outputs
+
+
+class OutputObjective(Objective):
+    """An objective that judges whole outputs. Programs that are not finite on every row never reach it."""
+
+    @abstractmethod
+    def output_losses(self, outputs: np.ndarray) -> np.ndarray:
+        """Return a loss for each row of `outputs`, which has the shape (programs, rows)."""
+
+    def losses(self, population: Population) -> np.ndarray:
+        losses = np.full(len(population), np.inf)
+        for part, outputs in self.outputs(population):
+            finite = np.isfinite(outputs).all(axis=1)
+            if finite.any():
+                losses[part][finite] = self.output_losses(outputs if finite.all() else outputs[finite])
+        return losses

@@ -1,0 +1,36 @@
+"""Standard genetic programming as a scikit-learn regressor."""
+
+from dataclasses import dataclass
+
+from gpcore.fitting.data import Data
+from gpcore.fitting.front import Finisher
+from gpcore.fitting.regression import RegressionObjective
+from gpcore.interface.estimator import SearchEstimator
+from gpcore.interface.formula_model import FormulaMixin
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SymbolicRegressor(FormulaMixin, SearchEstimator):
+    """Find a formula for y by genetic programming.
+
+    It takes the parameters of `SearchEstimator`, and `linear_scaling`: whether each program g is judged
+    by the best line a*g + b through it.
+
+    Attributes
+    ----------
+    formula_ : the model, readout included
+    front_ : the most accurate formula at each size, as entries with `formula`, `size` and `loss`
+    history_ : a record for each generation
+    n_evaluations_, stop_reason_ : the work done, and why it ended
+    """
+
+    linear_scaling: bool = True
+
+    def _objective(self, data: Data) -> RegressionObjective:
+        return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
+
+    def _finish(self) -> None:
+        finisher = Finisher(self._run.objective)
+        programs = [elite.program for elite in self._run.front]
+        self.front_ = finisher.front(finisher.formulas(programs, polish=self.constant_steps > 0))
+        self.formula_ = finisher.choose(self.front_).formula

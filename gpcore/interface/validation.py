@@ -1,0 +1,51 @@
+"""Users' arrays and frames, checked as scikit-learn does, with errors that name the column."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from gpcore.fitting.data import require_finite
+from gpcore.programs.columns import unmasked
+from gpcore.programs.parsing import checked_names
+from gpcore.programs.tree import Names
+
+
+def names_of(estimator: BaseEstimator) -> Names:
+    return checked_names(getattr(estimator, "feature_names_in_", None))
+
+
+def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> np.ndarray:
+    """Return X as finite float64. Its columns are recorded if `fitting`, and otherwise compared."""
+    if not fitting:
+        check_is_fitted(estimator)
+    _require_numbers(X)
+    matrix = validate_data(estimator, unmasked(X), reset=fitting, dtype=np.float64, ensure_all_finite=False)
+    require_finite(matrix, "X", names_of(estimator))
+    return matrix
+
+
+def checked_targets(estimator: BaseEstimator, y: Any, dtype: Any = np.float64) -> np.ndarray:
+    if y is None:
+        raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    try:
+        return column_or_1d(unmasked(y), dtype=dtype, warn=True)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must be one column of {'numbers' if dtype else 'labels'}: {error}") from error
+
+
+def _require_numbers(X: Any) -> None:
+    """Name a frame's column of text or dates; NumPy would fail without its name, or count nanoseconds."""
+    for position, (name, dtype) in enumerate(
+        zip(getattr(X, "columns", ()), getattr(X, "dtypes", ()), strict=False)
+    ):
+        if getattr(dtype, "kind", "O") in "biuf":
+            continue
+        column = np.asarray(X.iloc[:, position] if hasattr(X, "iloc") else X[name])
+        try:
+            if column.dtype.kind in "mM":
+                raise ValueError("it holds dates or durations, whose unit you must choose")
+            column.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"column {name!r} of X is not numeric: {error}") from None

@@ -1,0 +1,125 @@
+"""Row loops for users' operators, by the fastest route that each function allows."""
+
+import ctypes
+import functools
+import threading
+import types as python_types
+import weakref
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import CODES, FIRST_CUSTOM, VARIABLE, Custom
+from gpcore.programs.operators import Operator
+from gpcore.programs.row_loops import RowFunction, builtin_loops, define_loop, loop_emitter, part_of
+from gpcore.programs.rows import VECTOR_BYTES
+
+_CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_ssize_t] * 3)
+_compiled: weakref.WeakKeyDictionary[Operator, dict[Any, tuple[int, Any]]] = weakref.WeakKeyDictionary()
+_compiling = threading.Lock()
+_failure = threading.local()
+
+
+@functools.lru_cache(maxsize=64)
+def loop_table(custom: Custom, dtype: np.dtype, parts: int = 1) -> np.ndarray:
+    """Return the addresses of the loops as `table[part, code]`. The code of a variable copies."""
+    table = np.zeros((parts, CODES), np.intp)
+    for part in range(parts):
+        table[part, VARIABLE:FIRST_CUSTOM] = builtin_loops(part, dtype)
+        for code, operator in enumerate(custom, FIRST_CUSTOM):
+            if part <= operator.arity:
+                table[part, code] = custom_loop(operator, part, dtype)
+    return table
+
+
+def custom_loop(operator: Operator, part: int, dtype: np.dtype) -> int:
+    """Return the address of a loop, which lives as long as the operator."""
+    with _compiling:
+        loops = _compiled.setdefault(operator, {})
+        if (part, dtype) not in loops:
+            loops[part, dtype] = (
+                _vector_loop(operator, part, dtype)
+                or _numba_loop(operator, part, dtype)
+                or _python_loop(operator, part, dtype)
+            )
+        return loops[part, dtype][0]
+
+
+def raise_failure() -> None:
+    """Raise what a user's Python function raised under the last kernel, which could not pass it on."""
+    if (error := vars(_failure).pop("error", None)) is not None:
+        raise error
+
+
+def _vector_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
+    function = part_of(operator, part, 8 * dtype.itemsize)
+    try:
+        define_loop(ir.Module(), function, 8 * dtype.itemsize)
+    except Exception:  # it branches, or calls something that has no vector form
+        return None
+    emit, address = loop_emitter(lambda bits: [function]), np.zeros(1, np.intp)
+    compiled = kernel(lambda address, like: emit(address, like), cache=False)
+    compiled(address, np.empty(0, dtype))
+    return int(address[0]), compiled
+
+
+def _numba_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
+    def jitted(function: Any) -> Any:
+        return inner_kernel(function) if isinstance(function, python_types.FunctionType) else function
+
+    function = jitted(part_of(operator, part, 8 * dtype.itemsize, jitted))
+    width, row = VECTOR_BYTES // dtype.itemsize, types.CPointer(numba.from_dtype(dtype))
+
+    def loop(out: Any, a: Any, b: Any, count: int, a_mask: int, b_mask: int) -> None:
+        for start in range(0, count, width):
+            for lane in range(width):
+                out[start + lane] = function(a[(start & a_mask) + lane], b[(start & b_mask) + lane])
+
+    try:
+        compiled = numba.cfunc(types.none(row, row, row, *[types.intp] * 3), error_model="numpy")(loop)
+    except (NumbaError, UnsupportedBytecodeError):
+        return None
+    return compiled.address, compiled
+
+
+def _python_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any]:
+    function = _on_arrays(part_of(operator, part, 8 * dtype.itemsize))
+
+    def view(address: int, count: int) -> np.ndarray:
+        return np.ctypeslib.as_array((np.ctypeslib.as_ctypes_type(dtype) * count).from_address(address))
+
+    def loop(out: int, a: int, b: int, count: int, a_mask: int, b_mask: int) -> None:
+        if "error" in vars(_failure):
+            return
+        try:
+            with np.errstate(all="ignore"):
+                rows = [
+                    np.resize(view(row, count if mask else 1), count)
+                    for row, mask in ((a, a_mask), (b, b_mask))
+                ]
+                view(out, count)[:] = function(*rows)
+        except BaseException as error:  # Ctrl-C too
+            _failure.error = error
+
+    callback = _CALLBACK(loop)
+    return ctypes.cast(callback, ctypes.c_void_p).value or 0, callback
+
+
+def _on_arrays(function: RowFunction) -> RowFunction:
+    def guarded(a: float, b: float) -> float:
+        try:
+            return function(a, b)
+        except (ValueError, ArithmeticError):  # how the math module reports a point outside the domain
+            return np.nan
+
+    try:
+        with np.errstate(all="ignore"):
+            function(np.array([0.75, 0.25]), np.array([0.5, 1.5]))
+    except (TypeError, ValueError):
+        return np.vectorize(guarded, otypes=[float])
+    return function

@@ -1,0 +1,97 @@
+"""The interpreter: it runs a tape over one block of rows after another."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column
+from gpcore.programs.custom_loops import raise_failure
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.population import Population
+from gpcore.programs.row_loops import VALUE, run_loop
+from gpcore.programs.rows import pointer
+from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape, record
+from gpcore.programs.threads import Threads, batches
+from gpcore.programs.tree import Names, Tree
+
+
+def evaluate(
+    population: Population | Iterable[Tree],
+    X: Any,
+    out: np.ndarray | None = None,
+    *,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return each program's output on each row of X, with shape (programs, rows).
+
+    float32 data are computed in float32, and all else in float64. If the programs name their columns
+    and X is a data frame, the columns are taken by name.
+    """
+    if not isinstance(population, Population):
+        population = Population(population)
+    matrix = as_matrix(_by_name(X, population.names))
+    shape = (len(population), len(matrix))
+    if out is None:
+        out = np.empty(shape, matrix.dtype)
+    elif (
+        not isinstance(out, np.ndarray)
+        or (out.shape, out.dtype) != (shape, matrix.dtype)
+        or not out.flags.carray
+    ):
+        raise ValueError(f"out must be a writable C-ordered {matrix.dtype} array of shape {shape}")
+    elif np.may_share_memory(out, matrix):
+        raise ValueError("out must not share memory with X")
+    if out.size:
+        columns = columns_of(matrix)
+        with Threads(n_jobs) as threads:
+            parts = batches(len(population), BATCH, threads.count)
+            threads.map(lambda part: write_outputs(population[part], columns, out[part]), parts)
+    return out
+
+
+def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> None:
+    """Evaluate into `out`, whose rows may be longer than the data's."""
+    _write_outputs(record(population, columns), columns, out)
+    raise_failure()
+
+
+def _by_name(X: Any, names: Names) -> Any:
+    present = list(getattr(X, "columns", ()))
+    if names is None or not any(isinstance(name, str) for name in present) or tuple(present) == names:
+        return X
+    if missing := [name for name in names if name not in present]:
+        raise ValueError(f"X lacks the columns {missing}")
+    return X[list(names)]
+
+
+@inner_kernel
+def run_program(tape: Tape, position: int, columns: Columns, start: int, count: int) -> tuple[int, Any]:
+    """Run the steps of one program on a block; return the next position and a pointer to the output."""
+    memory, first_row = tape.memory, tape.first_row
+    while True:
+        step = tape.steps[np.uint64(position)]
+        position += 1
+        if step.code > LOAD:
+            run_loop(
+                tape.loops[VALUE, np.uint64(step.code)],
+                pointer(memory, step.out),
+                pointer(memory, step.a),
+                pointer(memory, step.b),
+                count if step.out >= first_row else 1,
+                -np.int64(step.a >= first_row),
+                -np.int64(step.b >= first_row),
+            )
+        elif step.code == OUTPUT:
+            return position, pointer(memory, step.a)
+        else:
+            load_column(columns, step.a, start, count, memory, step.out)
+
+
+@kernel
+def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray) -> None:
+    for start in range(0, columns.n_rows, tape.block):
+        count, position = min(tape.block, columns.n_rows - start), 0
+        for program in range(len(out)):
+            position, output = run_program(tape, position, columns, start, count)
+            copy_row(count, pointer(out, program * out.shape[1] + start), output)

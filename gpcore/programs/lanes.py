@@ -1,0 +1,215 @@
+"""SIMD vectors with NumPy's arithmetic: running a function on them emits its machine code.
+
+LLVM splits a vector over whatever registers the processor has, so results do not depend on it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+FLOATS = {32: ir.FloatType(), 64: ir.DoubleType()}
+INT32 = ir.IntType(32)
+
+# The NumPy functions that work on lanes; `rows` adds the transcendental ones.
+FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
+
+
+class Lanes(NDArrayOperatorsMixin):
+    """A vector of floats, integers or booleans in the function that `builder` is writing."""
+
+    def __init__(self, builder: ir.IRBuilder, value: ir.Value) -> None:
+        self.builder = builder
+        self.value = value
+
+    @classmethod
+    def splat(cls, builder: ir.IRBuilder, scalar: ir.Value, count: int) -> Lanes:
+        blank = ir.Constant(ir.VectorType(scalar.type, count), ir.Undefined)
+        first = builder.insert_element(blank, scalar, INT32(0))
+        return cls(builder, builder.shuffle_vector(first, blank, ir.VectorType(INT32, count)(None)))
+
+    @property
+    def count(self) -> int:
+        return self.value.type.count
+
+    @property
+    def is_float(self) -> bool:
+        return not isinstance(self.value.type.element, ir.IntType)
+
+    @property
+    def bits(self) -> int:
+        element = self.value.type.element
+        return (32 if element == FLOATS[32] else 64) if self.is_float else element.width
+
+    def like(self, other: Any) -> Lanes:
+        """Return a number, or lanes of booleans, as lanes of this kind."""
+        if not isinstance(other, Lanes):
+            number = float(other) if self.is_float else int(other)
+            return Lanes(self.builder, self.value.type([number] * self.count))
+        if other.bits == 1 and self.is_float:
+            return where(other, self.like(1), self.like(0))
+        return other
+
+    def emit(self, instruction: str, *operands: Any) -> Lanes:
+        values = [self.like(operand).value for operand in operands]
+        return Lanes(self.builder, getattr(self.builder, instruction)(self.value, *values))
+
+    def intrinsic(self, name: str, *operands: Any) -> Lanes:
+        values = [self.value, *(self.like(operand).value for operand in operands)]
+        return Lanes(self.builder, call(self.builder, f"llvm.{name}.{self.suffix}", self.value.type, values))
+
+    @property
+    def suffix(self) -> str:
+        return f"v{self.count}{'f' if self.is_float else 'i'}{self.bits}"
+
+    def view(self) -> Lanes:
+        """Return floats as the integers with the same bits, or the reverse."""
+        return self._cast("bitcast", ir.IntType(self.bits) if self.is_float else FLOATS[self.bits])
+
+    def with_bits(self, bits: int) -> Lanes:
+        if bits == self.bits:
+            return self
+        return self._cast("fpext" if bits > self.bits else "fptrunc", FLOATS[bits])
+
+    def _cast(self, instruction: str, element: ir.Type) -> Lanes:
+        kind = ir.VectorType(element, self.count)
+        return Lanes(self.builder, getattr(self.builder, instruction)(self.value, kind))
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, out: Any = None) -> Any:
+        if method != "__call__" or ufunc not in FUNCTIONS:
+            return NotImplemented
+        if ufunc is np.power and not isinstance(inputs[1], Lanes) and inputs[1] in _POWERS:
+            return _POWERS[inputs[1]](inputs[0])
+        return FUNCTIONS[ufunc](*_alike(*inputs))
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return FUNCTIONS[function](*args, **kwargs) if function in FUNCTIONS else NotImplemented
+
+    def __bool__(self) -> bool:
+        raise TypeError("lanes have no single truth value: use np.where")
+
+
+def call(builder: ir.IRBuilder, name: str, result: ir.Type, arguments: list[ir.Value]) -> ir.Value:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def where(condition: Lanes, yes: Any, no: Any) -> Lanes:
+    if not isinstance(yes, Lanes) and not isinstance(no, Lanes):
+        yes = Lanes.splat(condition.builder, FLOATS[64](float(yes)), condition.count)
+    yes, no = _alike(yes, no)
+    return Lanes(yes.builder, yes.builder.select(condition.value, yes.value, no.value))
+
+
+def fma(a: Any, b: Any, c: Any) -> Lanes:
+    """Return a*b + c with one rounding, on every processor."""
+    a, b, c = _alike(a, b, c)
+    return a.intrinsic("fma", b, c)
+
+
+def copysign(size: Lanes, sign: Lanes) -> Lanes:
+    return size.intrinsic("copysign", sign)
+
+
+def multiply_add(a: Any, b: Any, c: Any) -> Lanes:
+    """Return a*b + c, fused where the processor can."""
+    a, b, c = _alike(a, b, c)
+    return a.intrinsic("fmuladd", b, c)
+
+
+def rarely(condition: Lanes, special: Callable[[], Lanes], usual: Lanes) -> Lanes:
+    """Like `where`, but computes `special` only if some lane needs it."""
+    builder, start = usual.builder, usual.builder.block
+    flags = builder.bitcast(condition.value, ir.IntType(condition.count))
+    with builder.if_then(builder.icmp_unsigned("!=", flags, flags.type(0)), likely=False):
+        mended, end = where(condition, special(), usual), builder.block
+    merged = builder.phi(usual.value.type)
+    merged.add_incoming(usual.value, start)
+    merged.add_incoming(mended.value, end)
+    return Lanes(builder, merged)
+
+
+def scalar_call(name: str, x: Lanes, wanted: Lanes) -> Lanes:
+    """Apply a function of the C maths library to the wanted lanes, one at a time."""
+    builder = x.builder
+    result = cgutils.alloca_once(builder, x.value.type)
+    builder.store(x.value, result)
+    with cgutils.for_range(builder, INT32(x.count), intp=INT32) as loop:
+        cell = builder.gep(builder.bitcast(result, x.value.type.element.as_pointer()), [loop.index])
+        with builder.if_then(builder.extract_element(wanted.value, loop.index)):
+            builder.store(call(builder, name, x.value.type.element, [builder.load(cell)]), cell)
+    return Lanes(builder, builder.load(result))
+
+
+def _alike(*operands: Any) -> list[Lanes]:
+    lanes = [operand for operand in operands if isinstance(operand, Lanes)]
+    floats = [operand for operand in lanes if operand.is_float]
+    if not floats:
+        return [lanes[0].like(operand) for operand in operands]
+    # Data are never narrower than the literals that `where` made, so the narrowest is the data's.
+    model = min(floats, key=lambda operand: operand.bits)
+    return [model.like(operand).with_bits(model.bits) for operand in operands]
+
+
+def _arithmetic(on_floats: str, on_integers: str) -> Callable[[Lanes, Lanes], Lanes]:
+    def apply(a: Lanes, b: Lanes) -> Lanes:
+        if a.bits == 1 and on_floats:
+            raise TypeError("arithmetic on booleans alone has no vector form")
+        return a.emit(on_floats if a.is_float else on_integers, b)
+
+    return apply
+
+
+def _comparison(symbol: str) -> Callable[[Lanes, Lanes], Lanes]:
+    def compare(a: Lanes, b: Lanes) -> Lanes:
+        on_floats = a.builder.fcmp_unordered if symbol == "!=" else a.builder.fcmp_ordered
+        return Lanes(
+            a.builder, (on_floats if a.is_float else a.builder.icmp_signed)(symbol, a.value, b.value)
+        )
+
+    return compare
+
+
+_POWERS: dict[float, Callable[[Lanes], Any]] = {
+    -1: lambda x: 1 / x,
+    0.5: np.sqrt,
+    2: lambda x: x * x,
+    3: lambda x: x * x * x,
+}
+
+FUNCTIONS |= {
+    np.add: _arithmetic("fadd", "add"),
+    np.subtract: _arithmetic("fsub", "sub"),
+    np.multiply: _arithmetic("fmul", "mul"),
+    np.divide: _arithmetic("fdiv", "sdiv"),
+    np.bitwise_and: _arithmetic("", "and_"),
+    np.bitwise_or: _arithmetic("", "or_"),
+    np.bitwise_xor: _arithmetic("", "xor"),
+    np.left_shift: _arithmetic("", "shl"),
+    np.right_shift: _arithmetic("", "ashr"),
+    np.invert: lambda x: x.emit("not_"),
+    np.less: _comparison("<"),
+    np.less_equal: _comparison("<="),
+    np.greater: _comparison(">"),
+    np.greater_equal: _comparison(">="),
+    np.equal: _comparison("=="),
+    np.not_equal: _comparison("!="),
+    np.negative: lambda x: x.emit("fneg"),
+    np.absolute: lambda x: x.intrinsic("fabs"),
+    np.sqrt: lambda x: x.intrinsic("sqrt"),
+    np.floor: lambda x: x.intrinsic("floor"),
+    np.copysign: copysign,
+    np.square: _POWERS[2],
+    np.sign: lambda x: where(x > 0, 1, where(x < 0, -1, abs(x))),
+    np.isfinite: lambda x: abs(x) < math.inf,
+    np.minimum: lambda a, b: where((a < b) | (a != a), a, b),
+    np.maximum: lambda a, b: where((a > b) | (a != a), a, b),
+    np.clip: lambda x, low, high: where(x < low, low, where(x > high, high, x)),
+    np.where: where,
+}

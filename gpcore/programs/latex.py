@@ -1,0 +1,57 @@
+"""Programs as LaTeX."""
+
+import re
+
+from gpcore.programs.operators import Binding, Operator
+from gpcore.programs.printing import Written, needs_brackets
+from gpcore.programs.tree import Tree
+
+_GREEK = re.compile(
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega"
+)
+_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+_ESCAPES |= {character: "\\" + character for character in "{}$&#_%"}
+
+
+def to_latex(tree: Tree, digits: int) -> str:
+    def number(value: float) -> Written:
+        mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+        if exponent:
+            return Written(rf"{mantissa} \cdot 10^{{{int(exponent)}}}", Binding.PRODUCT)
+        return Written(mantissa, Binding.SIGN if mantissa[0] == "-" else Binding.ATOM)
+
+    return tree.fold(number, lambda column: Written(_name(tree.name_of(column))), _operation).text
+
+
+def _name(name: str) -> str:
+    if match := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
+        return f"{match[1]}_{{{match[2]}}}" if match[2] else name
+    return "\\" + name if _GREEK.fullmatch(name) else rf"\text{{{_escaped(name)}}}"
+
+
+def _escaped(text: str) -> str:
+    return "".join(_ESCAPES.get(character, character) for character in text)
+
+
+def _operation(operator: Operator, *children: Written) -> Written:
+    plain = [child.text for child in children]
+    if operator.latex is not None:
+        return Written(operator.latex.format(*plain), Binding.POWER)
+    if operator.binding == Binding.ATOM or operator.text is None:
+        call = rf"\operatorname{{{_escaped(operator.name)}}}\left({', '.join(plain)}\right)"
+        return Written(call, Binding.POWER)
+    if operator.name == "div":
+        return Written(rf"\frac{{{plain[0]}}}{{{plain[1]}}}", Binding.POWER)
+    texts = [
+        rf"\left({child.text}\right)"
+        if needs_brackets(operator, position, child.binding) or (position and child.text[0] == "-")
+        else child.text
+        for position, child in enumerate(children)
+    ]
+    if operator.name == "mul":
+        text = (r" \cdot " if texts[1][0].isdigit() else r" \, ").join(texts)
+    elif operator.binding == Binding.POWER:
+        text = f"{{{texts[0]}}}^{{{operator.text.format(*plain).removeprefix(plain[0] + '**')}}}"
+    else:
+        text = operator.text.format(*texts)
+    return Written(text, operator.binding)

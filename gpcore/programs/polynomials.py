@@ -1,0 +1,28 @@
+"""Near-minimax polynomials for the vector maths, derived from Taylor series."""
+
+from collections.abc import Callable
+
+from numpy.polynomial import Chebyshev, Polynomial
+
+from gpcore.programs.lanes import Lanes, multiply_add
+
+_TAYLOR_TERMS = 40
+
+
+def series(
+    x: Lanes, term: Callable[[int], float], domain: tuple[float, float], degrees: tuple[int, int]
+) -> Lanes:
+    """Evaluate sum(term(k) * x**k) on `domain`, cut to the degree for float32 or for float64."""
+    coefficients = _economised(term, domain, degrees[x.bits == 64])
+    result = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = multiply_add(result, x, coefficient)
+    return result
+
+
+def _economised(term: Callable[[int], float], domain: tuple[float, float], degree: int) -> list[float]:
+    """Fold the terms past `degree` into the lower ones, by way of their Chebyshev series."""
+    taylor = [term(k) for k in range(_TAYLOR_TERMS)]
+    tail = Polynomial([0.0] * (degree + 1) + taylor[degree + 1 :])
+    folded = tail.convert(domain, Chebyshev).cutdeg(degree).convert(kind=Polynomial)
+    return [kept + float(extra) for kept, extra in zip(taylor, folded.coef, strict=False)]

@@ -1,0 +1,124 @@
+"""Many programs in one flat array, which is what kernels work on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from gpcore.programs.jit import kernel
+from gpcore.programs.nodes import NODE, Custom, copy_nodes, custom_among, recode
+from gpcore.programs.tree import Names, Tree
+
+if TYPE_CHECKING:
+    from gpcore.programs.program import Program
+
+
+class Population:
+    """A sequence of programs. Program i has its root at `nodes[starts[i]]`.
+
+    Indexing by an integer gives a `Program`; by a slice, a mask or an array of indices, a population
+    that shares these nodes.
+    """
+
+    __slots__ = ("custom", "n_columns", "names", "nodes", "starts")
+
+    def __init__(self, programs: Iterable[Tree] = ()) -> None:
+        programs = list(programs)
+        for program in programs:
+            if not isinstance(program, Tree):
+                raise TypeError(f"a population holds programs, not {program!r}: use parse() on text")
+        self.custom = custom_among(operator for program in programs for operator in program.custom)
+        data = bytearray().join([program.coded_for(self.custom) for program in programs])
+        self.nodes = np.frombuffer(data, NODE)
+        self.starts = np.cumsum([0] + [program.size for program in programs], dtype=np.int64)[:-1]
+        self.n_columns = int(self.nodes["column"].max(initial=0)) + 1
+        named = dict.fromkeys(program.names for program in programs if program.names is not None)
+        if len(named) > 1:
+            raise ValueError(f"the programs name their columns differently: {' and '.join(map(str, named))}")
+        self.names: Names = next(iter(named), None)
+
+    @classmethod
+    def from_arrays(
+        cls, nodes: np.ndarray, starts: np.ndarray, n_columns: int, custom: Custom = (), names: Names = None
+    ) -> Population:
+        """Wrap what a kernel wrote. Nothing is checked: the trees must be valid."""
+        population = object.__new__(cls)
+        population.nodes, population.starts, population.n_columns = nodes, starts, n_columns
+        population.custom, population.names = custom, names
+        return population
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return self.nodes["size"][self.starts].astype(np.int64)
+
+    @property
+    def n_nodes(self) -> int:
+        return _count_nodes(self.nodes, self.starts)
+
+    def coded_for(self, custom: Custom) -> Population:
+        """Return the same programs, written as they are where `custom` lists the users' operators."""
+        if self.custom == custom:
+            return self
+        if unknown := set(self.custom) - set(custom):
+            raise ValueError(f"the programs use {unknown}, which the search was not given")
+        nodes = recode(self.nodes, self.custom, custom)
+        return Population.from_arrays(nodes, self.starts, self.n_columns, custom, self.names)
+
+    def copy(self) -> Population:
+        """Return the programs in nodes of their own."""
+        return self + self[:0]
+
+    def __add__(self, other: Population) -> Population:
+        custom = custom_among(self.custom + other.custom)
+        first, second = self.coded_for(custom), other.coded_for(custom)
+        nodes = np.empty(first.n_nodes + second.n_nodes, NODE)
+        starts = np.empty(len(first) + len(second), np.int64)
+        end = _gather(first.nodes, first.starts, nodes, starts, 0)
+        _gather(second.nodes, second.starts, nodes, starts[len(first) :], end)
+        n_columns = max(self.n_columns, other.n_columns)
+        return Population.from_arrays(nodes, starts, n_columns, custom, self.names or other.names)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Program]:
+        return (self[index] for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int | np.integer) -> Program: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray | list[int]) -> Population: ...
+    def __getitem__(self, index: Any) -> Program | Population:
+        if isinstance(index, int | np.integer):
+            from gpcore.programs.program import Program  # which evaluates itself as a population
+
+            start = self.starts[index]
+            data = self.nodes[start : start + self.nodes["size"][start]].tobytes()
+            return Program(data, self.custom, self.names)
+        starts = np.ascontiguousarray(self.starts[index])
+        return Population.from_arrays(self.nodes, starts, self.n_columns, self.custom, self.names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Population, (list(self),)
+
+    def __repr__(self) -> str:
+        return f"<Population of {len(self)} programs>"
+
+
+@kernel
+def _count_nodes(nodes: np.ndarray, starts: np.ndarray) -> int:
+    total = 0
+    for start in starts:
+        total += nodes[start].size
+    return total
+
+
+@kernel
+def _gather(nodes: np.ndarray, starts: np.ndarray, out: np.ndarray, out_starts: np.ndarray, at: int) -> int:
+    for index, start in enumerate(starts):
+        out_starts[index] = at
+        copy_nodes(nodes, start, nodes[start].size, out, at)
+        at += nodes[start].size
+    return at

@@ -1,0 +1,77 @@
+"""A program: a formula that can be called, printed, simplified and exported."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.interpreter import evaluate
+from gpcore.programs.latex import to_latex
+from gpcore.programs.printing import to_text
+from gpcore.programs.simplification import simplify
+from gpcore.programs.tree import Tree
+
+
+class Program(Tree):
+    """An immutable formula. Make one with `parse`, or from others with `+ - * / **` and `Program.apply`."""
+
+    __slots__ = ()
+    __array_ufunc__ = None  # so that a NumPy scalar times a program is a program
+
+    def __call__(self, X: Any) -> np.ndarray:
+        """Return the value on each row of X, with shape (rows,)."""
+        return evaluate([self], X)[0]
+
+    def simplify(self) -> Program:
+        """Fold constants and drop identities. The value stays the same, to rounding, and so do the NaNs."""
+        return simplify(self)
+
+    def to_latex(self, digits: int = 4) -> str:
+        """Return LaTeX for math mode, with constants rounded to `digits` significant digits."""
+        return to_latex(self, digits)
+
+    def to_sympy(self) -> Any:
+        """Return a SymPy expression over real symbols named after the columns."""
+        from gpcore.programs.symbolic import to_sympy  # SymPy takes a while to import
+
+        return to_sympy(self)
+
+    def __str__(self) -> str:
+        return to_text(self)
+
+    def __repr__(self) -> str:
+        return to_text(self)
+
+    def _repr_latex_(self) -> str:
+        return f"$\\displaystyle {self.to_latex()}$"
+
+    def __add__(self, other: Program | float) -> Program:
+        return Program.apply("add", self, other)
+
+    def __radd__(self, other: float) -> Program:
+        return Program.apply("add", other, self)
+
+    def __sub__(self, other: Program | float) -> Program:
+        return Program.apply("sub", self, other)
+
+    def __rsub__(self, other: float) -> Program:
+        return Program.apply("sub", other, self)
+
+    def __mul__(self, other: Program | float) -> Program:
+        return Program.apply("mul", self, other)
+
+    def __rmul__(self, other: float) -> Program:
+        return Program.apply("mul", other, self)
+
+    def __truediv__(self, other: Program | float) -> Program:
+        return Program.apply("div", self, other)
+
+    def __rtruediv__(self, other: float) -> Program:
+        return Program.apply("div", other, self)
+
+    def __pow__(self, other: Program | float) -> Program:
+        return Program.apply("pow", self, other)
+
+    def __neg__(self) -> Program:
+        return Program.apply("neg", self)

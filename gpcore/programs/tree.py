@@ -1,0 +1,187 @@
+"""An immutable tree, and how to build it and take it apart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from gpcore.programs.nodes import (
+    CODES,
+    CONSTANT,
+    FIRST_CUSTOM,
+    MAX_SIZE,
+    NODE,
+    PACKED_NODE,
+    VARIABLE,
+    Custom,
+    code_of,
+    custom_among,
+    operator_of,
+    recode,
+)
+from gpcore.programs.operators import Operator, as_operator
+
+Folded = TypeVar("Folded")
+Names = tuple[str, ...] | None
+MAX_COLUMNS = 1_000_000
+
+
+class Tree:
+    """The structure of a `Program`. Trees are equal when their nodes are, whatever their columns' names."""
+
+    __slots__ = ("custom", "data", "names")
+
+    def __init__(self, data: bytes, custom: Custom = (), names: Names = None) -> None:
+        self.data = data
+        self.custom = custom
+        self.names = names
+
+    @classmethod
+    def constant(cls, value: float) -> Self:
+        if not math.isfinite(value):
+            raise ValueError(f"a constant must be finite, not {value}")
+        return cls(PACKED_NODE.pack(CONSTANT, 0, 1, 0, value))
+
+    @classmethod
+    def variable(cls, column: int, names: Names = None) -> Self:
+        if not 0 <= column < (MAX_COLUMNS if names is None else len(names)):
+            raise ValueError(f"column {column} is out of range (the limit is {MAX_COLUMNS:,} columns)")
+        return cls(PACKED_NODE.pack(VARIABLE, 0, 1, column, 0.0), (), names)
+
+    @classmethod
+    def apply(cls, operator: str | Operator, *arguments: Tree | float) -> Self:
+        """Return an operator applied to programs or numbers: `Program.apply("sin", program)`."""
+        operator = as_operator(operator)
+        if len(arguments) != operator.arity:
+            raise ValueError(f"{operator.spelling} takes {operator.arity} argument(s), not {len(arguments)}")
+        children = [child if isinstance(child, Tree) else cls.constant(child) for child in arguments]
+        first, last = children[0], children[-1]
+        custom = custom_among((*first.custom, *last.custom, operator))
+        below = b"".join([child.coded_for(custom) for child in children])
+        if (size := 1 + len(below) // NODE.itemsize) > MAX_SIZE:
+            raise ValueError(f"the formula is too large: the limit is {MAX_SIZE:,} nodes")
+        root = PACKED_NODE.pack(code_of(operator, custom), operator.arity, size, 0, 0.0)
+        return cls(root + below, custom, first.names or last.names)
+
+    @property
+    def nodes(self) -> np.ndarray:
+        """The flat prefix array, read-only."""
+        return np.frombuffer(self.data, NODE)
+
+    @property
+    def size(self) -> int:
+        return len(self.data) // NODE.itemsize
+
+    @property
+    def depth(self) -> int:
+        """The edges on the longest path from the root; a lone leaf has depth 0."""
+        return self.fold(lambda _: 0, lambda _: 0, lambda _, *depths: 1 + max(depths))
+
+    @property
+    def operator(self) -> Operator | None:
+        """The operator at the root, or None for a leaf."""
+        return operator_of(self.data[0], self.custom) if self.data[0] > VARIABLE else None
+
+    @property
+    def value(self) -> float | None:
+        """The value of a program that is just a constant, or None."""
+        return PACKED_NODE.unpack(self.data)[-1] if self.data[0] == CONSTANT else None
+
+    @property
+    def children(self) -> tuple[Self, ...]:
+        if self.size == 1:
+            return ()
+        first = self.subtree(1)
+        return (first,) if first.size + 1 == self.size else (first, self.subtree(1 + first.size))
+
+    @property
+    def constants(self) -> np.ndarray:
+        """The constants, in prefix order."""
+        return self.nodes["value"][self.nodes["code"] == CONSTANT]
+
+    @property
+    def columns(self) -> list[int]:
+        """The columns that it reads, in rising order."""
+        return sorted(
+            {column for code, _, _, column, _ in PACKED_NODE.iter_unpack(self.data) if code == VARIABLE}
+        )
+
+    def subtree(self, at: int) -> Self:
+        """Return the subtree whose root is node `at`."""
+        start = range(self.size)[at] * NODE.itemsize
+        size = PACKED_NODE.unpack_from(self.data, start)[2]
+        return type(self)(self.data[start : start + size * NODE.itemsize], self.custom, self.names)
+
+    def subtrees(self) -> Iterator[Self]:
+        return map(self.subtree, range(self.size))
+
+    def contains(self, piece: Tree) -> bool:
+        return any(subtree == piece for subtree in self.subtrees())
+
+    def replace(self, at: int, piece: Tree) -> Self:
+        """Return a copy with `piece` in place of the subtree at node `at`."""
+        at, removed = range(self.size)[at], self.subtree(at).size
+        if self.size - removed + piece.size > MAX_SIZE:
+            raise ValueError(f"the formula is too large: the limit is {MAX_SIZE:,} nodes")
+        custom = custom_among(self.custom + piece.custom)
+        head = self.nodes[:at].copy()
+        sizes = head["size"].astype(np.intp)
+        head["size"] = sizes + (np.arange(at) + sizes > at) * (piece.size - removed)
+        data = head.tobytes() + piece.coded_for(custom) + self.data[(at + removed) * NODE.itemsize :]
+        return type(self)(data, custom, self.names)
+
+    def with_constants(self, values: Iterable[float]) -> Self:
+        nodes, array = self.nodes.copy(), np.array(list(values), float)
+        if array.shape != self.constants.shape or not np.isfinite(array).all():
+            raise ValueError(f"expected {len(self.constants)} finite constants, not {array}")
+        nodes["value"][nodes["code"] == CONSTANT] = array
+        return type(self)(nodes.tobytes(), self.custom, self.names)
+
+    def with_names(self, names: Sequence[str] | None) -> Self:
+        if names is not None and self.columns and len(names) <= self.columns[-1]:
+            raise ValueError(f"the program reads column {self.columns[-1]}, but has {len(names)} names")
+        return type(self)(self.data, self.custom, None if names is None else tuple(names))
+
+    def name_of(self, column: int) -> str:
+        return f"x{column}" if self.names is None else self.names[column]
+
+    def fold(
+        self,
+        constant: Callable[[float], Folded],
+        variable: Callable[[int], Folded],
+        operator: Callable[..., Folded],
+    ) -> Folded:
+        """Combine from the leaves up: `operator(op, *results of its children)` at each inner node."""
+        stack: list[Folded] = []
+        for code, arity, _, column, value in reversed(list(PACKED_NODE.iter_unpack(self.data))):
+            if code == CONSTANT:
+                stack.append(constant(value))
+            elif code == VARIABLE:
+                stack.append(variable(column))
+            else:
+                stack.append(operator(operator_of(code, self.custom), *[stack.pop() for _ in range(arity)]))
+        return stack[0]
+
+    def coded_for(self, custom: Custom) -> bytes:
+        """Return the nodes as they are written where `custom` lists the users' operators."""
+        if self.custom == custom[: len(self.custom)]:
+            return self.data
+        return recode(self.nodes, self.custom, custom).tobytes()
+
+    def __eq__(self, other: Any) -> bool:
+        if not isinstance(other, Tree):
+            return NotImplemented
+        if self.custom == other.custom:
+            return self.data == other.data
+        shared = tuple(dict.fromkeys(self.custom + other.custom))
+        return self.data == other.coded_for(shared)
+
+    def __hash__(self) -> int:
+        # Custom operators' codes differ between equal trees.
+        return hash(self.data.translate(_BLIND_TO_CUSTOM))
+
+
+_BLIND_TO_CUSTOM = bytes(min(byte, FIRST_CUSTOM) if byte < CODES else byte for byte in range(256))

@@ -1,0 +1,100 @@
+"""When a search ends."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, replace
+from numbers import Real
+
+from numba.core import event
+
+from gpcore.search.grammar import require_integer
+
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
+
+
+def clock() -> float:
+    """Return seconds that do not run while Numba compiles, so that a first fit searches as long as any."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)
+
+
+@dataclass
+class Work:
+    """What a search has spent.
+
+    A candidate is any program that was made. An evaluation is one pass of a program over the data: a
+    repeat that the cache knows costs none, and each step of constant fitting costs one.
+    """
+
+    generations: int = 0
+    evaluations: int = 0
+    candidates: int = 0
+
+    def __add__(self, other: Work) -> Work:
+        return Work(
+            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Limits for one call of `evolve`; the first that is reached ends it. None means no limit."""
+
+    generations: int | None = None  # rounds of breeding after the first population
+    max_evaluations: int | None = None
+    max_candidates: int | None = None
+    max_time: float | None = None  # seconds
+    target_loss: float | None = None
+    stop_when_exact: bool = True
+
+    def __post_init__(self) -> None:
+        for name, least in ("generations", 0), ("max_evaluations", 1), ("max_candidates", 1):
+            if getattr(self, name) is not None:
+                require_integer(name, getattr(self, name), least)
+        if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
+            raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time!r}")
+
+
+class Allowance:
+    """A budget being spent: where each count must stop, given the work done before."""
+
+    def __init__(self, budget: Budget, work: Work) -> None:
+        def after(start: float, limit: float | None) -> float:
+            return math.inf if limit is None else start + limit
+
+        self.budget, self.work = budget, work
+        self.last_generation = after(work.generations, budget.generations)
+        self.last_evaluation = after(work.evaluations, budget.max_evaluations)
+        self.last_candidate = after(work.candidates, budget.max_candidates)
+        self.deadline = after(clock(), budget.max_time)
+
+    @property
+    def evaluations_left(self) -> float:
+        return self.last_evaluation - self.work.evaluations
+
+    @property
+    def candidates_left(self) -> float:
+        return self.last_candidate - self.work.candidates
+
+    def stop_reason(self, best_loss: float, exact_loss: float, next_cost: int = 1) -> str | None:
+        """Say why the search must stop, if it must; one more program would cost `next_cost` evaluations."""
+        if self.budget.stop_when_exact and best_loss <= exact_loss:
+            return "exact"
+        if self.budget.target_loss is not None and best_loss <= self.budget.target_loss:
+            return "target_loss"
+        if self.evaluations_left < next_cost:
+            return "max_evaluations"
+        if self.candidates_left < 1:
+            return "max_candidates"
+        if self.work.generations >= self.last_generation:
+            return "generations"
+        return "max_time" if clock() >= self.deadline else None
+
+    def rest(self, **limits: int | None) -> Budget:
+        """Return what is left, as a budget for a part of the search, with any further limits."""
+        left = {"max_evaluations": self.evaluations_left, "max_candidates": self.candidates_left}
+        counts = {name: None if count == math.inf else int(count) for name, count in left.items()}
+        seconds = None if self.deadline == math.inf else max(self.deadline - clock(), 1e-9)
+        return replace(self.budget, max_time=seconds, **counts | limits)  # type: ignore[arg-type]

@@ -1,0 +1,80 @@
+"""The generation loop."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gpcore.fitting.objective import Objective
+from gpcore.programs.threads import Threads
+from gpcore.search.budget import Allowance, Budget
+from gpcore.search.grammar import Grammar
+from gpcore.search.run import Run, Strategy
+from gpcore.search.scoring import Scorer
+from gpcore.search.seams import Observer
+
+_PATIENCE = 200  # generations without one new program, after which an evaluation budget is given up
+
+
+def evolve(
+    objective: Objective,
+    strategy: Strategy | None = None,
+    budget: Budget = Budget(generations=100),
+    *,
+    observers: Sequence[Observer] = (),
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> Run:
+    """Search for programs with a low loss. A seed fixes the result, whatever `n_jobs` is."""
+    run = Run(objective, strategy or Strategy(Grammar(objective.data.X.shape[1])), random_state)
+    return resume(run, budget, observers=observers, n_jobs=n_jobs)
+
+
+def resume(run: Run, budget: Budget, *, observers: Sequence[Observer] = (), n_jobs: int | None = None) -> Run:
+    """Go on with a run for a further budget. After an exception or Ctrl-C it holds the best so far."""
+    allowance, idle = Allowance(budget, run.work), 0
+    run.stop_reason = None
+    with Threads(n_jobs) as threads:
+        score = Scorer(run, allowance, threads)
+        while run.stop_reason is None:
+            evaluations = run.work.evaluations
+            if len(run.population):
+                _next_generation(run, score)
+            else:
+                _first_generation(run, score)
+            stops = [observer(run) for observer in observers]
+            idle = idle + 1 if run.work.evaluations == evaluations and budget.generations is None else 0
+            reason = allowance.stop_reason(run.front.best_loss, run.objective.exact_loss, score.cost)
+            run.stop_reason = reason or (
+                "observer" if any(stops) else "exhausted" if idle > _PATIENCE else None
+            )
+    return run
+
+
+def _first_generation(run: Run, score: Scorer) -> None:
+    strategy = run.strategy
+    population, losses = score(strategy.initializer(strategy.grammar, strategy.population_size, run.rng))
+    if not len(population):
+        raise ValueError("the initializer made no programs")
+    kept = _best(losses, strategy.population_size)
+    run.population, run.losses = population[kept], losses[kept]
+
+
+def _next_generation(run: Run, score: Scorer) -> None:
+    strategy = run.strategy
+    count = strategy.population_size - strategy.elites
+    chosen = strategy.selection(run, 2 * count)
+    parents, mates = run.population[chosen[:count]], run.population[chosen[count:]]
+    children, losses = score(strategy.variation(strategy.grammar, parents, mates, run.rng))
+    if strategy.elites:
+        elites = _best(run.losses, strategy.elites)
+        children, losses = run.population[elites] + children, np.concatenate([run.losses[elites], losses])
+    run.population, run.losses = children, losses
+    run.work.generations += 1
+
+
+def _best(losses: np.ndarray, count: int) -> np.ndarray:
+    """Return the indices of the lowest losses, in their order in the population."""
+    return (
+        losses.argmin(0, keepdims=True) if count == 1 else np.sort(np.argsort(losses, kind="stable")[:count])
+    )

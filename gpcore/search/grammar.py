@@ -1,0 +1,218 @@
+"""Which programs a search may make."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy import int64
+
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import (
+    CODES,
+    CONSTANT,
+    MAX_SIZE,
+    VARIABLE,
+    Custom,
+    code_of,
+    custom_among,
+    second_child,
+    subtree,
+)
+from gpcore.programs.operators import Operator, as_operator, builtin
+from gpcore.programs.population import Population
+from gpcore.programs.scratch import scratch_rows
+from gpcore.programs.tree import MAX_COLUMNS, Tree
+
+DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
+
+# A grammar for kernels. Sets of codes are bit masks; `codes[arity]` lists `counts[arity]` operators.
+_RULES = np.dtype(
+    [
+        *[(name, "i8") for name in ("n_columns", "max_size", "max_depth", "has_nesting")],
+        *[(name, "f8") for name in ("constant_share", "lowest", "highest")],
+        ("counts", "i8", (3,)),
+        ("codes", "u1", (3, CODES)),
+        ("not_below", "i8", (CODES,)),
+        ("not_directly_below", "i8", (CODES,)),
+    ],
+    True,
+)
+# Where a node stands: its depth, the codes that its ancestors ban, and those that its parent bans.
+Site = tuple[Any, Any, Any]
+
+
+@dataclass(frozen=True)
+class Nesting:
+    """Operators banned below others, by name: `Nesting(anywhere={"tanh": ["exp"]})` keeps exp out of tanh."""
+
+    anywhere: Mapping[str, Iterable[str]] = field(default_factory=dict)
+    directly: Mapping[str, Iterable[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The leaves and operators of programs, and hard limits on their shape.
+
+    New constants are drawn from the range `constants`, and None means that there are none.
+    """
+
+    n_columns: int
+    operators: Sequence[str | Operator] = DEFAULT_OPERATORS
+    _: KW_ONLY
+    constants: tuple[float, float] | None = (-2.0, 2.0)
+    constant_share: float = 0.25  # of new leaves
+    max_size: int = 50
+    max_depth: int | None = None
+    nesting: Nesting | None = None
+
+    def __post_init__(self) -> None:
+        require_integer("n_columns", self.n_columns, 1, MAX_COLUMNS)
+        require_integer("max_size", self.max_size, 1, MAX_SIZE)
+        if self.max_depth is not None:
+            require_integer("max_depth", self.max_depth, 0, MAX_SIZE)
+        require_probability("constant_share", self.constant_share)
+        if self.constants is not None and not (
+            np.shape(self.constants) == (2,) and 0 <= self.constants[1] - self.constants[0] < math.inf
+        ):
+            raise ValueError(f"constants must be a range (low, high) or None, not {self.constants!r}")
+        if isinstance(self.operators, str) or not isinstance(self.operators, Iterable) or not self.members:
+            raise ValueError(f"operators must be a list such as ['add', 'mul'], not {self.operators!r}")
+        self.rules  # noqa: B018 (it checks the nesting)
+
+    @cached_property
+    def members(self) -> tuple[Operator, ...]:
+        operators = list(map(as_operator, self.operators))
+        if isinstance(self.operators, set | frozenset):  # whose order changes from process to process
+            operators.sort(key=lambda operator: operator.name)
+        return tuple(dict.fromkeys(operators))
+
+    @cached_property
+    def custom(self) -> Custom:
+        return custom_among(self.members)
+
+    @cached_property
+    def rules(self) -> np.ndarray:
+        """The grammar as an array of one record, for kernels."""
+        array = np.zeros(1, _RULES)
+        rules, nesting = array[0], self.nesting or Nesting()
+        rules["n_columns"], rules["max_size"] = self.n_columns, self.max_size
+        rules["max_depth"] = MAX_SIZE if self.max_depth is None else self.max_depth
+        if self.constants is not None:
+            rules["constant_share"], (rules["lowest"], rules["highest"]) = self.constant_share, self.constants
+        for operator in self.members:
+            rules["codes"][operator.arity, rules["counts"][operator.arity]] = code_of(operator, self.custom)
+            rules["counts"][operator.arity] += 1
+        for masks, bans in (
+            (rules["not_below"], nesting.anywhere),
+            (rules["not_directly_below"], nesting.directly),
+        ):
+            for outer, inner in bans.items():
+                for name in [inner] if isinstance(inner, str) else inner:
+                    masks[self._code(outer)] |= int64(1) << self._code(name)
+                    rules["has_nesting"] = True
+        return array
+
+    def within_limits(self, programs: Population | Iterable[Tree]) -> np.ndarray:
+        """Say of each program whether it keeps the limits on size, depth and nesting."""
+        population = programs if isinstance(programs, Population) else Population(programs)
+        population, verdicts = population.coded_for(self.custom), np.empty(len(population), bool)
+        _check_all(population.nodes, population.starts, self.rules, self.new_sites(), verdicts)
+        return verdicts
+
+    def allows(self, program: Tree) -> bool:
+        """Say whether a search could have made this program."""
+        codes = {VARIABLE, *(code_of(operator, self.custom) for operator in self.members)}
+        codes |= set() if self.constants is None else {CONSTANT}
+        if not set(program.custom) <= set(self.custom) or max(program.columns, default=0) >= self.n_columns:
+            return False
+        population = Population([program]).coded_for(self.custom)
+        return set(population.nodes["code"].tolist()) <= codes and bool(self.within_limits(population)[0])
+
+    def population(self, nodes: np.ndarray, starts: np.ndarray) -> Population:
+        """Wrap the trees that a kernel made under these rules."""
+        return Population.from_arrays(nodes, starts, self.n_columns, self.custom)
+
+    def new_sites(self) -> np.ndarray:
+        """Return this thread's working memory for walking down a tree."""
+        return scratch_rows("sites", self.max_size + 1, 4, np.dtype(np.int64))
+
+    def _code(self, name: str) -> int:
+        by_name = {operator.name: operator for operator in self.custom}
+        return code_of(by_name.get(name) or builtin(name), self.custom)
+
+
+def require_integer(name: str, value: Any, low: int, high: float = math.inf) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
+        raise ValueError(f"{name} must be an integer {span}, not {value!r}")
+
+
+def require_probability(name: str, value: Any) -> None:
+    if not isinstance(value, int | float | np.number) or not 0 <= value <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
+
+
+@inner_kernel
+def root_site() -> Site:
+    return int64(0), int64(0), int64(0)
+
+
+@inner_kernel
+def site_below(rules: Any, site: Site, code: int) -> Site:
+    return site[0] + 1, site[1] | rules.not_below[code], rules.not_directly_below[code]
+
+
+@inner_kernel
+def is_banned(site: Site, code: int) -> bool:
+    return (site[1] | site[2]) >> code & 1 != 0
+
+
+@inner_kernel
+def keep_site(sites: np.ndarray, index: int, site: Site) -> None:
+    sites[index, 0], sites[index, 1], sites[index, 2] = site
+
+
+@inner_kernel
+def kept_site(sites: np.ndarray, index: int) -> Site:
+    return sites[index, 0], sites[index, 1], sites[index, 2]
+
+
+@inner_kernel
+def toward(tree: np.ndarray, at: int, point: int) -> int:
+    """Return the child of node `at` on the way down to node `point`."""
+    second = second_child(tree, at)
+    return second if point >= second else at + 1
+
+
+@kernel
+def fits(tree: np.ndarray, point: int, piece: np.ndarray, rules: Any, sites: np.ndarray) -> bool:
+    """Say whether a tree would still keep the limits with `piece` in place of its subtree at `point`."""
+    size = len(tree) - tree[point].size + len(piece)
+    if size > rules.max_size or (size <= rules.max_depth + 1 and not rules.has_nesting):
+        return size <= rules.max_size
+    at, site = 0, root_site()
+    while at != point:
+        at, site = toward(tree, at, point), site_below(rules, site, tree[at].code)
+    keep_site(sites, 0, site)
+    for at in range(len(piece)):
+        site = kept_site(sites, at)
+        if site[0] > rules.max_depth or is_banned(site, piece[at].code):
+            return False
+        child = at + 1
+        for _ in range(piece[at].arity):
+            keep_site(sites, child, site_below(rules, site, piece[at].code))
+            child += piece[child].size
+    return True
+
+
+@kernel
+def _check_all(
+    nodes: np.ndarray, starts: np.ndarray, rules: np.ndarray, sites: np.ndarray, verdicts: np.ndarray
+) -> None:
+    for index, start in enumerate(starts):
+        tree = subtree(nodes, start)
+        verdicts[index] = fits(tree, int64(0), tree, rules[0], sites)

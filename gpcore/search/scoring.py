@@ -1,0 +1,75 @@
+"""Losses for a generation: each new program is tuned and scored once, in batches, within the budget."""
+
+import math
+
+import numpy as np
+
+from gpcore.programs.population import Population
+from gpcore.programs.threads import Threads, batches
+from gpcore.search.budget import Allowance, clock
+from gpcore.search.cache import hashes
+from gpcore.search.run import Run
+
+_SECONDS_A_BATCH = 0.2  # how long Ctrl-C and the time limit may have to wait
+
+
+class Scorer:
+    def __init__(self, run: Run, allowance: Allowance, threads: Threads) -> None:
+        self.run, self.allowance, self.threads = run, allowance, threads
+        self.tuner = run.strategy.tuner
+        self.cost = 1 + (self.tuner.max_passes if self.tuner else 0)  # the most evaluations for one program
+
+    def __call__(self, population: Population) -> tuple[Population, np.ndarray]:
+        """Return the programs, with any fitted constants, and their losses: inf if the budget ran out."""
+        run = self.run
+        population = population.coded_for(run.strategy.grammar.custom)
+        if len(population) > self.allowance.candidates_left:
+            population = population[: int(self.allowance.candidates_left)]
+        keys = hashes(population)
+        losses, fresh, firsts = run.cache.look_up(keys)
+        if len(fresh) * self.cost > self.allowance.evaluations_left:
+            fresh = fresh[: max(int(self.allowance.evaluations_left) // self.cost, 1)]
+        scored = self._score_in_batches(population[fresh])
+        fresh = fresh[: len(scored)]
+        losses[fresh] = scored
+        run.cache.store(hashes(population[fresh]) if self.tuner else keys[fresh], scored)
+        run.work.candidates += len(population)
+        # Copies take the constants and the loss of the first of their kind.
+        population, losses = population[firsts], np.fmin(losses[firsts], np.inf)
+        run.remember(population, losses)
+        return population, losses
+
+    def _score_in_batches(self, population: Population) -> np.ndarray:
+        """Score as many programs as time allows. The sizes of the batches do not affect the losses."""
+        run, losses, done = self.run, np.empty(len(population)), 0
+        while done < len(population):
+            batch = population[done : done + max(int(run.batch_size), 1) * self.threads.count]
+            started = clock()
+            parts = [batch[part] for part in batches(len(batch), len(batch), self.threads.count)]
+            try:
+                results = self.threads.map(self._score, parts)
+            except BaseException:
+                run.remember(population[:done], np.fmin(losses[:done], np.inf))
+                raise
+            for part_losses, evaluations in results:
+                losses[done : done + len(part_losses)] = part_losses
+                done += len(part_losses)
+                run.work.evaluations += evaluations
+            now = clock()
+            pace = len(parts[0]) * _SECONDS_A_BATCH / max(now - started, 1e-9)
+            run.batch_size = min(pace, max(run.batch_size, 16 * len(parts[0])))
+            if (
+                now >= self.allowance.deadline
+                and min(run.front.best_loss, np.fmin.reduce(losses[:done])) < math.inf
+            ):
+                break
+        return np.fmin(losses[:done], np.inf)
+
+    def _score(self, population: Population) -> tuple[np.ndarray, int]:
+        passes = self.tuner(self.run.objective, population) if self.tuner else 0
+        losses = self.run.objective.losses(population)
+        if np.shape(losses) != (len(population),):
+            raise ValueError(
+                f"the objective gave losses of shape {np.shape(losses)} for {len(population)} programs"
+            )
+        return losses, passes + len(population)

@@ -1,0 +1,104 @@
+"""Choosing parents."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.search.draws import random_below, random_state
+from gpcore.search.grammar import require_integer
+
+if TYPE_CHECKING:
+    import gpcore
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """The best of `size` programs drawn at random. Of equal losses the first drawn wins."""
+
+    size: int = 5
+
+    def __post_init__(self) -> None:
+        require_integer("tournament_size", self.size, 1)
+
+    def __call__(self, run: gpcore.Run, count: int) -> np.ndarray:
+        winners = np.empty(count, np.int64)
+        _tournaments(run.losses, int(self.size), winners, random_state(run.rng))
+        return winners
+
+
+@kernel
+def _tournaments(losses: np.ndarray, size: int, winners: np.ndarray, state: np.ndarray) -> None:
+    for index in range(len(winners)):
+        winner = np.uint64(random_below(state, len(losses)))
+        best = losses[winner]
+        for _ in range(size - 1):
+            rival = np.uint64(random_below(state, len(losses)))
+            loss = losses[rival]
+            winner, best = rival if loss < best else winner, min(loss, best)
+        winners[index] = winner
+
+
+@dataclass(frozen=True)
+class EpsilonLexicase:
+    """Rows, in random order, each keep the programs within epsilon of the best that are left.
+
+    Epsilon is the row's median absolute deviation (La Cava, Spector and Danai, 2016). Each generation
+    uses at most `max_rows` rows, drawn by their weights.
+    """
+
+    max_rows: int = 256
+
+    def __post_init__(self) -> None:
+        require_integer("max_rows", self.max_rows, 1)
+
+    def __call__(self, run: gpcore.Run, count: int) -> np.ndarray:
+        data, alive = run.objective.data, np.flatnonzero(run.losses < np.inf)
+        if not len(alive):
+            return run.rng.integers(len(run.losses), size=count)
+        rows = run.rng.choice(
+            len(data), min(self.max_rows, len(data)), replace=np.ptp(data.weights) > 0, p=data.shares
+        )
+        errors = np.nan_to_num(
+            run.objective.row_errors(run.population[alive], rows).T, nan=1e300, posinf=1e300
+        )
+        epsilons = np.median(abs(errors - np.median(errors, axis=1, keepdims=True)), axis=1)
+        winners, order, pool = np.empty(count, np.int64), np.arange(len(rows)), np.empty_like(alive)
+        _lexicase(np.ascontiguousarray(errors, float), epsilons, order, pool, winners, random_state(run.rng))
+        return alive[winners]
+
+
+@kernel
+def _lexicase(
+    errors: np.ndarray,
+    epsilons: np.ndarray,
+    order: np.ndarray,
+    pool: np.ndarray,
+    winners: np.ndarray,
+    state: np.ndarray,
+) -> None:
+    for index in range(len(winners)):
+        left = len(pool)
+        for program in range(left):
+            pool[program] = program
+        for turn in range(len(order)):
+            drawn = turn + random_below(state, len(order) - turn)
+            order[turn], order[drawn] = order[drawn], order[turn]
+            left = _keep_near_best(errors[order[turn]], epsilons[order[turn]], pool[:left])
+            if left == 1:
+                break
+        winners[index] = pool[random_below(state, left)]
+
+
+@inner_kernel
+def _keep_near_best(errors: np.ndarray, epsilon: float, pool: np.ndarray) -> int:
+    best, kept = np.inf, 0
+    for program in pool:
+        best = min(best, errors[np.uint64(program)])
+    for program in pool:
+        pool[np.uint64(kept)] = program
+        kept += errors[np.uint64(program)] <= best + epsilon
+    return kept

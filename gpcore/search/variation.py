@@ -1,0 +1,210 @@
+"""Crossover and mutation. Each proposes a piece for a point of a tree, and one graft puts it there."""
+
+from dataclasses import astuple, dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import CONSTANT, NODE, copy_nodes, subtree, write_node
+from gpcore.programs.population import Population
+from gpcore.programs.scratch import scratch_rows
+from gpcore.search.creation import grow, random_operator, write_leaf
+from gpcore.search.draws import random_below, random_state, random_uniform
+from gpcore.search.grammar import (
+    Grammar,
+    fits,
+    require_integer,
+    require_probability,
+    root_site,
+    toward,
+)
+
+_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT = range(5)
+_RATES = np.dtype(
+    [
+        *[(name, "f8") for name in ("crossover", "mutation", "inner_bias")],
+        *[(name, "i8") for name in ("subtree_depth", "attempts")],
+        ("thresholds", "f8", (5,)),
+    ],
+    True,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mutations:
+    """How often each kind of mutation is chosen, relative to the others."""
+
+    subtree: float = 1.0  # a random tree replaces a subtree
+    node: float = 1.0  # one node changes, and keeps its children
+    insert: float = 1.0  # a new operator goes above a subtree
+    shrink: float = 1.0  # one of its children replaces an operator
+    constant: float = 1.0  # one constant is nudged
+
+    def __post_init__(self) -> None:
+        if not (min(astuple(self)) >= 0 and 0 < sum(astuple(self)) < np.inf):
+            raise ValueError(f"mutation weights must not be negative or all zero: {self}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeVariation:
+    """Subtree crossover and then, independently, one mutation.
+
+    A change that would break the grammar's limits is drawn again, `attempts` times in all, and then skipped.
+    """
+
+    crossover: float = 0.9
+    mutation: float = 0.35
+    mutations: Mutations = field(default_factory=Mutations)
+    inner_bias: float = 0.5  # the chance that crossover insists on an operator as its point
+    subtree_depth: int = 2  # the most that subtree mutation grows
+    attempts: int = 4
+
+    def __post_init__(self) -> None:
+        for name in "crossover", "mutation", "inner_bias":
+            require_probability(name, getattr(self, name))
+        require_integer("subtree_depth", self.subtree_depth, 0)
+        require_integer("attempts", self.attempts, 1)
+
+    @cached_property
+    def _rates(self) -> np.ndarray:
+        weights = np.cumsum(astuple(self.mutations))
+        rates = self.crossover, self.mutation, self.inner_bias, self.subtree_depth, self.attempts
+        return np.array([(*rates, weights / weights[-1])], _RATES)
+
+    def __call__(
+        self, grammar: Grammar, parents: Population, mates: Population, rng: np.random.Generator
+    ) -> Population:
+        parents, mates = parents.coded_for(grammar.custom), mates.coded_for(grammar.custom)
+        if len(parents) != len(mates):
+            raise ValueError(f"{len(parents)} parents need as many mates, not {len(mates)}")
+        nodes, starts = np.empty(len(parents) * grammar.max_size, NODE), np.empty(len(parents), np.int64)
+        drafts = scratch_rows("drafts", 2, grammar.max_size + 2, NODE)
+        families = (parents.nodes, parents.starts), (mates.nodes, mates.starts), (nodes, starts)
+        if not _breed(families, self._rates, grammar.rules, drafts, grammar.new_sites(), random_state(rng)):
+            raise ValueError(f"a parent has more than the grammar's {grammar.max_size} nodes")
+        n_columns = max(grammar.n_columns, parents.n_columns, mates.n_columns)
+        return Population.from_arrays(nodes, starts, n_columns, grammar.custom)
+
+
+@kernel
+def _breed(
+    families: Any, rates: Any, rules: Any, drafts: np.ndarray, sites: np.ndarray, state: np.ndarray
+) -> bool:
+    (parent_nodes, parents), (mate_nodes, mates), (out, starts) = families
+    rate, rule, crossed, draft, at = rates[0], rules[0], drafts[0], drafts[1], 0
+    for child in range(len(starts)):
+        tree, mate = subtree(parent_nodes, parents[child]), subtree(mate_nodes, mates[child])
+        if len(tree) > rule.max_size:
+            return False
+        point, piece = np.int64(0), tree
+        for _ in range(rate.attempts if random_uniform(state) < rate.crossover else 0):
+            site = _crossover_point(tree, rate.inner_bias, state)
+            offer = subtree(mate, _crossover_point(mate, rate.inner_bias, state))
+            if fits(tree, site, offer, rule, sites):
+                point, piece = site, offer
+                break
+        if random_uniform(state) < rate.mutation:
+            tree = crossed[: graft(tree, point, piece, crossed)]
+            point, piece = np.int64(0), tree
+            for _ in range(rate.attempts):
+                site, size = _mutation(tree, draft, rate, rule, sites, state)
+                if size and fits(tree, site, draft[:size], rule, sites):
+                    point, piece = site, draft[:size]
+                    break
+        starts[child] = at
+        at += graft(tree, point, piece, out[at:])
+    return True
+
+
+@kernel
+def graft(tree: np.ndarray, point: int, piece: np.ndarray, out: np.ndarray) -> int:
+    """Write the tree with `piece` in place of its subtree at `point`, and return the new size."""
+    after, growth = point + tree[point].size, len(piece) - tree[point].size
+    copy_nodes(tree, 0, point, out, 0)
+    copy_nodes(piece, 0, len(piece), out, point)
+    copy_nodes(tree, after, len(tree) - after, out, after + growth)
+    at = 0
+    while at != point:
+        out[at].size += growth
+        at = toward(tree, at, point)
+    return len(tree) + growth
+
+
+@inner_kernel
+def _crossover_point(tree: np.ndarray, inner_bias: float, state: np.ndarray) -> int:
+    point = random_below(state, len(tree))
+    if len(tree) > 1 and random_uniform(state) < inner_bias:
+        while tree[point].arity == 0:
+            point = random_below(state, len(tree))
+    return point
+
+
+@inner_kernel
+def _mutation(
+    tree: np.ndarray, draft: np.ndarray, rate: Any, rules: Any, sites: np.ndarray, state: np.ndarray
+) -> tuple[int, int]:
+    """Choose a point and write a piece for it; return the point and the piece's size, 0 if none applies."""
+    kind, draw = 0, random_uniform(state)
+    while draw >= rate.thresholds[kind]:
+        kind += 1
+    point = random_below(state, len(tree))
+    if kind == _SUBTREE:
+        depth = random_below(state, rate.subtree_depth + 1)
+        room = rules.max_size - len(tree) + tree[point].size
+        return point, grow(draft, room, depth * random_below(state, 2), depth, rules, sites, state)
+    if kind == _NODE:
+        return point, _change_node(subtree(tree, point), draft, rules, state)
+    if kind == _INSERT:
+        return point, _insert(subtree(tree, point), draft, rules, state)
+    if kind == _SHRINK:
+        point = _crossover_point(tree, 1.0, state)
+        return point, _shrink(subtree(tree, point), draft, state)
+    return _nudge_constant(tree, draft, state)
+
+
+@inner_kernel
+def _change_node(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -> int:
+    if old[0].arity == 0:
+        write_leaf(draft, 0, rules, state)
+        return 1
+    code, arity = random_operator(rules, root_site(), old[0].arity, old[0].arity, state)
+    copy_nodes(old, 0, len(old), draft, 0)
+    draft[0].code = code
+    return len(old) if arity else 0
+
+
+@inner_kernel
+def _insert(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -> int:
+    code, arity = random_operator(rules, root_site(), 1, 2, state)
+    leaf_first = random_below(state, arity)
+    write_node(draft, 0, code, arity, 0, 0.0)
+    draft[0].size = len(old) + arity
+    copy_nodes(old, 0, len(old), draft, 1 + leaf_first)
+    if arity == 2:
+        write_leaf(draft, 1 if leaf_first else 1 + len(old), rules, state)
+    return len(old) + arity if arity else 0
+
+
+@inner_kernel
+def _shrink(old: np.ndarray, draft: np.ndarray, state: np.ndarray) -> int:
+    if len(old) == 1:
+        return 0
+    child = 1 + random_below(state, old[0].arity) * old[1].size
+    copy_nodes(old, child, old[child].size, draft, 0)
+    return old[child].size
+
+
+@inner_kernel
+def _nudge_constant(tree: np.ndarray, draft: np.ndarray, state: np.ndarray) -> tuple[int, int]:
+    point = seen = 0
+    for at in range(len(tree)):
+        if tree[at].code == CONSTANT:
+            seen += 1
+            point = at if random_below(state, seen) == 0 else point
+    # Mostly a small share of the value; now and then enough to change its sign.
+    change = 1.5 * (2 * random_uniform(state) - 1) * random_uniform(state) ** 2
+    value = tree[point].value + change * (tree[point].value if tree[point].value else 1.0)
+    write_node(draft, 0, CONSTANT, 0, 0, value)
+    return point, 1 if seen and np.isfinite(value) else 0
