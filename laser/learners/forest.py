@@ -46,7 +46,7 @@ class Forest(StepLearner):
     """100 trees of unlimited depth, on bootstrap samples that favour the heavier rows."""
 
     def _prepare(self) -> None:
-        rows, generator = len(self._y), np.random.default_rng(self.seed)
+        rows, generator = len(self._y), self._generator()
         draws = np.empty((rows, _TREES), np.min_scalar_type(rows))
         for tree in range(_TREES):
             draws[:, tree] = generator.multinomial(rows, self._shares)

@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator
 from gpcore import kernel, row_sums
 from laser.learners.arrays import Floats
 
+_BLOCK_VALUES = 2**14  # programs are scored in blocks, whose working arrays stay in the cache
+
 _sum_squared_errors = row_sums(lambda prediction, y, share: (share * (prediction - y) ** 2,))
 
 
@@ -63,7 +65,10 @@ class Learner(ABC):
 
     def losses(self, outputs: ArrayLike) -> Floats:
         """Return the weighted mean loss of each program's `predictions`, or inf where it has none."""
-        losses = self._losses(self.predictions(outputs))
+        outputs = self._checked_outputs(outputs)
+        losses, size = np.empty(len(outputs)), max(1, _BLOCK_VALUES // self._n_rows)
+        for start in range(0, len(outputs), size):
+            losses[start : start + size] = self._losses(self.predictions(outputs[start : start + size]))
         losses[np.isnan(losses)] = np.inf
         return losses
 
@@ -94,6 +99,10 @@ class Learner(ABC):
         losses = np.empty(len(predictions))
         _mean_squared_errors(predictions, self._scored_y, self._scored_shares, losses)
         return losses
+
+    def _generator(self) -> np.random.Generator:
+        # Not `default_rng(seed)`: data are often drawn from that, and our draws would then follow them.
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=tuple(b"learner")))
 
     def _checked_outputs(self, outputs: ArrayLike) -> Floats:
         outputs = np.ascontiguousarray(outputs, np.float64)

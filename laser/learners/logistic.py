@@ -16,7 +16,7 @@ from laser.learners.scaling import Scaling, standardising
 _STEPS = 100
 _HALVINGS = 30
 _CONVERGED = 1e-12  # the fall in the loss that the next step promises
-_DAMPING = 1e-12  # keeps the Hessian invertible where the classes are separated
+_DAMPING = 1e-9  # moving all classes alike changes no chance, so the Hessian alone is singular
 _LEAST_CHANCE = np.finfo(np.float64).eps  # as in scikit-learn's log loss
 
 _raise_top = row_map(lambda top, x, intercept, slope: np.maximum(top, slope * x + intercept))
@@ -67,6 +67,7 @@ class _Newton(NamedTuple):
     observed: Floats  # each class's sums of share and of share * x
     gradient: Floats
     step: Floats
+    trial: Floats
     hessian: Floats
     chances: Floats  # (classes, rows)
     normalisers: Floats  # (2, rows): each row's top logit, and its sum of odds against that
@@ -100,13 +101,16 @@ class Logistic(Learner):
     def _fit(self, training: Floats) -> Softmax:
         (programs, rows), size = training.shape, 2 * len(self._seen)
         scaling = Scaling.of(training, self._shares)
-        units = np.clip(scaling.deviation[:, 0], 1e-100, 1e100) if self.raw else np.ones(programs)
-        observed, gradient, step = np.empty((3, size))
-        room = _Newton(
-            observed, gradient, step, np.empty((size, size)), np.empty((size // 2, rows)), np.empty((2, rows))
-        )
+        penalties = np.full(programs, self._penalty)
+        if self.raw:
+            penalties /= np.clip(scaling.deviation[:, 0], 1e-100, 1e100) ** 2
+            # Slopes may now be steep enough to tell apart rows that an outlier would crowd far from 0.
+            scaling = scaling._replace(mean=np.partition(training, rows // 2)[:, [rows // 2]])
+        observed, gradient, step, trial = np.empty((4, size))
+        hessian, chances = np.empty((size, size)), np.empty((len(self._seen), rows))
+        room = _Newton(observed, gradient, step, trial, hessian, chances, np.empty((2, rows)))
         fitted = np.empty((programs, size))
-        _fit_logits(scaling.standardise(training), self._problem, self._penalty / units**2, room, fitted)
+        _fit_logits(scaling.standardise(training), self._problem, penalties, room, fitted)
         logits = np.full((programs, self._n_classes, 2), [-np.inf, 0.0])  # an unseen class has no chance
         logits[:, self._seen] = fitted.reshape(programs, size // 2, 2)
         return Softmax(logits.reshape(programs, 2 * self._n_classes), scaling)
@@ -135,25 +139,19 @@ def _minimise(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _
     for _ in range(_STEPS):
         _differentiate(logits, x, shares, penalty, room)
         promise = _solve(room.hessian, room.gradient, room.step)
-        if not promise < np.inf:
-            return
-        _move(logits, room.step, -1.0)
-        if promise < _CONVERGED:
-            return
-        previous = loss
-        for halving in range(1, _HALVINGS):
-            loss = _loss(logits, x, shares, penalty, room)
-            if loss < previous:
+        for halving in range(_HALVINGS):
+            for i in range(len(logits)):
+                room.trial[i] = logits[i] - 0.5**halving * room.step[i]
+            trial_loss = _loss(room.trial, x, shares, penalty, room)
+            if trial_loss < loss + _CONVERGED:
                 break
-            _move(logits, room.step, 0.5**halving)
         else:
             return
-
-
-@inner_kernel
-def _move(logits: Floats, step: Floats, length: float) -> None:
-    for i in range(len(logits)):
-        logits[i] += length * step[i]
+        loss = trial_loss
+        for i in range(len(logits)):
+            logits[i] = room.trial[i]
+        if promise < _CONVERGED:
+            return
 
 
 @kernel
@@ -169,7 +167,7 @@ def _loss(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _Newt
 @inner_kernel
 def _differentiate(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _Newton) -> None:
     """Fill in the gradient, and the lower triangle of the Hessian."""
-    observed, gradient, _, hessian, chances, _ = room
+    observed, gradient, hessian, chances = room.observed, room.gradient, room.hessian, room.chances
     for label in range(len(chances)):
         i = 2 * label
         expected, moment = _sum_chances(len(x), chances[label], x, shares)
@@ -178,10 +176,9 @@ def _differentiate(logits: Floats, x: Floats, shares: Floats, penalty: float, ro
         for other in range(label + 1):
             j, same = 2 * other, 1.0 if label == other else 0.0
             flat, mixed, steep = _sum_curvatures(len(x), chances[label], chances[other], same, x, shares)
-            # Moving all classes alike changes no chance. The ones pin that direction, and no other.
-            hessian[i, j] = flat + 1 + same * _DAMPING
+            hessian[i, j] = flat + same * _DAMPING
             hessian[i + 1, j] = hessian[i, j + 1] = mixed
-            hessian[i + 1, j + 1] = steep + 1 + same * (_DAMPING + penalty)
+            hessian[i + 1, j + 1] = steep + same * (_DAMPING * steep + penalty)
 
 
 @inner_kernel

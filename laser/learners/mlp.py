@@ -102,7 +102,7 @@ class MLP(Learner):
 
     def _prepare(self) -> None:
         self._y_scaling = self._scaling(self._y[None])
-        self._course = _draw_course(self._y_scaling.standardise(self._y)[0], self._weights, self.seed)
+        self._course = _draw_course(self._y_scaling.standardise(self._y)[0], self._weights, self._generator())
 
     def _predict(self, training: Floats, queries: Floats) -> Floats:
         return self._fit(training).predict_each(queries)
@@ -121,8 +121,8 @@ class MLP(Learner):
         return Scaling(np.zeros((1, 1)), np.ones((1, 1))) if self.raw else Scaling.of(values, self._shares)
 
 
-def _draw_course(y: Floats, weights: Floats, seed: int) -> _Course:
-    generator, rows = np.random.default_rng(seed), len(y)
+def _draw_course(y: Floats, weights: Floats, generator: np.random.Generator) -> _Course:
+    rows = len(y)
     start = generator.uniform(-1, 1, _PARAMETERS) * math.sqrt(6 / (1 + _UNITS))  # Glorot's range
     aside = math.ceil(_VALIDATION_FRACTION * rows)
     aside = aside if aside > 1 else 0  # with too few rows to set aside, the one batch validates itself

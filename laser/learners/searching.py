@@ -15,5 +15,7 @@ def count_below(ascending: Floats, values: Floats, counts: Integers) -> None:
     while candidates > 1:
         half = candidates >> 1
         for i in range(len(values)):
-            counts[i] += half * (ascending[np.uint64(counts[i] + half - 1)] < values[i])
+            # The sign bit says which is less; a comparison would become an unpredictable branch.
+            excess = ascending[np.uint64(counts[i] + half - 1)] - values[i]
+            counts[i] += half & (np.float64(excess).view(np.int64) >> 63)
         candidates -= half

@@ -1,9 +1,12 @@
 """Each compiled learner beside the scikit-learn estimator that it stands for."""
 
+from itertools import cycle, islice
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.metrics import mean_squared_error
+from sklearn.metrics import log_loss, mean_squared_error
+from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from laser.learners import LEARNERS
@@ -131,3 +134,33 @@ def test_random_learners_have_the_same_held_out_error(name, seeds, raw, weights)
     ]
     noise = np.sqrt(np.var(ours, ddof=1) / len(ours) + np.var(theirs, ddof=1) / len(theirs))
     assert abs(np.mean(ours) - np.mean(theirs)) < 3 * noise
+
+
+def test_raw_logistic_sees_past_outliers():
+    output, labels = np.exp(np.exp(1.5 * X)), np.digitize(Y, [2, 4])
+    learner = LEARNERS["logistic"](labels, raw=True)
+    reference = learner.estimator(raw=True).fit(output[:, None], labels)
+    assert learner.losses([output])[0] < log_loss(labels, reference.predict_proba(output[:, None])) + 1e-3
+
+
+def test_mlp_takes_the_same_steps_from_the_same_start_and_batches():
+    learner = LEARNERS["mlp"](Y, UNEVEN, raw=True)
+    start, shuffles = learner._course.start.copy(), learner._course.batch_of_row
+    *batches, validation = np.unique(shuffles)
+    reference = MLPRegressor(hidden_layer_sizes=(50,)).partial_fit(X[:, None], Y)
+    reference.coefs_ = [start[None, :50], start[100:150, None]]
+    reference.intercepts_ = [start[50:100], start[150:]]
+    del reference._optimizer  # forget the step that only set the estimator up
+
+    best_score, stalled = -np.inf, 0
+    for shuffle in islice(cycle(shuffles), 500):
+        for rows in (shuffle == batch for batch in batches):
+            reference.partial_fit(X[rows, None], Y[rows], UNEVEN[rows])
+        rows = shuffle == validation
+        score = reference.score(X[rows, None], Y[rows], UNEVEN[rows])
+        stalled = stalled + 1 if score < best_score + 1e-4 else 0
+        if score > best_score:
+            best_score, expected = score, reference.predict(X[:, None])
+        if stalled > 10:
+            break
+    assert_allclose(learner.predictions([X])[0], expected, rtol=1e-8)

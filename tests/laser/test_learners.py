@@ -160,3 +160,17 @@ def test_model_does_not_grow_with_repeated_rows(name):
 def test_misuse_is_explained(misuse, message):
     with pytest.raises(ValueError, match=message):
         misuse()
+
+
+def test_bags_do_not_follow_data_drawn_from_the_same_seed():
+    draws = LEARNERS["forest"](Y, seed=0)._bags.draws
+    assert np.abs(np.corrcoef(X, draws.T)[0, 1:]).max() < 0.25
+
+
+@pytest.mark.parametrize("name", ["linear", "tree", "logistic"])
+@pytest.mark.parametrize("copies", [0, 30])
+def test_any_number_of_programs_can_be_scored(name, copies):
+    learner = make(name)
+    assert_array_equal(
+        learner.losses(np.tile(OUTPUTS, (copies, 1))), np.tile(learner.losses(OUTPUTS), copies)
+    )
