@@ -13,7 +13,6 @@ from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_FIRST, ROW, VALUE, run_loop
 from gpcore.programs.scratch import padded_rows, scratch, scratch_rows
-from gpcore.programs.tape import check_columns
 
 
 class Trace(NamedTuple):
@@ -29,7 +28,7 @@ class Trace(NamedTuple):
 
 def new_trace(population: Population, columns: np.ndarray) -> Trace:
     """Return this thread's working memory for any program of the population, on padded columns."""
-    check_columns(population, len(columns))
+    population.require_columns(len(columns))
     size = int(population.sizes.max(initial=1))
     rows = scratch_rows("trace", 2 * size, columns.shape[1], columns.dtype)
     places = scratch("places", 2 * size + 1, np.int64)

@@ -6,11 +6,11 @@ import numpy as np
 
 from gpcore.programs.columns import Columns
 from gpcore.programs.custom_loops import raise_failure
-from gpcore.programs.interpreter import run_program
+from gpcore.programs.interpreter import record, run_program
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
 from gpcore.programs.rows import pointer, row_sums
-from gpcore.programs.tape import BATCH, Tape, record
+from gpcore.programs.tape import BATCH, Tape
 from gpcore.programs.threads import batches
 
 # A line fitted to the rows so far. `spread` is the weighted sum of squares of the output about its mean.

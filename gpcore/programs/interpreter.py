@@ -6,14 +6,19 @@ from typing import Any
 import numpy as np
 
 from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column
-from gpcore.programs.custom_loops import raise_failure
+from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
 from gpcore.programs.row_loops import VALUE, run_loop
-from gpcore.programs.rows import pointer
-from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape, record
+from gpcore.programs.rows import VECTOR_BYTES, pointer
+from gpcore.programs.sharing import shared_tape
+from gpcore.programs.stacking import stacked_tape
+from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape
 from gpcore.programs.threads import Threads, batches
 from gpcore.programs.tree import Names, Tree
+
+_BLOCK_BYTES = 2048  # of one row in a block: a program's working set then fits the first-level cache
+_FEW_BYTES = 512  # in rows this short, finding a repeated subtree costs more than computing it
 
 
 def evaluate(
@@ -54,6 +59,20 @@ def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> 
     """Evaluate into `out`, whose rows may be longer than the data's."""
     _write_outputs(record(population, columns), columns, out)
     raise_failure()
+
+
+def record(population: Population, columns: Columns) -> Tape:
+    """Plan the evaluation of a population. The tape is good until this thread records another."""
+    population.require_columns(columns.n_columns)
+    dtype = columns.values.dtype
+    row_bytes = min(-(-columns.n_rows * dtype.itemsize // VECTOR_BYTES) * VECTOR_BYTES, _BLOCK_BYTES)
+    # A stacked tape loads every column, which would be wasted on a few programs.
+    plan = (
+        stacked_tape
+        if row_bytes <= _FEW_BYTES and population.n_columns <= 8 * len(population)
+        else shared_tape
+    )
+    return plan(population, loop_table(population.custom, dtype), dtype, row_bytes // dtype.itemsize)
 
 
 def _by_name(X: Any, names: Names) -> Any:

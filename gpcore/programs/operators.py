@@ -59,6 +59,10 @@ class Operator:
         """The name under which a formula calls it."""
         return self.text if self.text and self.text.isidentifier() else self.name
 
+    @property
+    def is_builtin(self) -> bool:
+        return self.name in BY_SPELLING
+
     def _try_out(self) -> None:
         for role, function, count in (
             ("function", self.function, 1),
@@ -85,7 +89,7 @@ class Operator:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self in BUILTIN:
+        if self.is_builtin:
             return builtin, (self.name,)
         return _restore, (self.token, cloudpickle.dumps(vars(self)))
 

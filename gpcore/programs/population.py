@@ -57,6 +57,10 @@ class Population:
     def n_nodes(self) -> int:
         return _count_nodes(self.nodes, self.starts)
 
+    def require_columns(self, n_columns: int) -> None:
+        if self.n_columns > n_columns:
+            raise ValueError(f"the programs read {self.n_columns} column(s), but X has {n_columns}")
+
     def coded_for(self, custom: Custom) -> Population:
         """Return the same programs, written as they are where `custom` lists the users' operators."""
         if self.custom == custom:

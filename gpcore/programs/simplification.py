@@ -7,10 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.operators import BUILTIN, Operator, as_operator
+from gpcore.programs.nodes import NODE, code_of
+from gpcore.programs.operators import Operator, as_operator
 from gpcore.programs.tree import Tree
 
 T = TypeVar("T", bound=Tree)
+_FACTORS = code_of(as_operator("mul")), code_of(as_operator("div"))
 
 
 def simplify(tree: T) -> T:
@@ -25,7 +27,7 @@ def _simplified(operator: str | Operator, *children: T) -> T:
     operator, kind = as_operator(operator), type(children[0])
     values = [child.value for child in children]
     if None not in values:
-        if operator in BUILTIN:
+        if operator.is_builtin:
             value = float(operator.function(*np.array(values)))
         else:
             value = float(evaluate([kind.apply(operator, *children)], [[0.0]])[0, 0])
@@ -37,13 +39,13 @@ def _simplified(operator: str | Operator, *children: T) -> T:
 
 
 def _is(tree: Tree, *names: str) -> bool:
-    return tree.operator is not None and tree.operator.name in names
+    return (operator := tree.operator) is not None and operator.name in names
 
 
 def _leading_factor(tree: Tree) -> tuple[int, float | None]:
     """Find the first factor of a chain of products and quotients; return its place and its value."""
     at = 0
-    while _is(tree.subtree(at), "mul", "div"):
+    while tree.data[at * NODE.itemsize] in _FACTORS:
         at += 1
     return at, tree.subtree(at).value
 

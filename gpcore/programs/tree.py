@@ -59,7 +59,8 @@ class Tree:
             raise ValueError(f"{operator.spelling} takes {operator.arity} argument(s), not {len(arguments)}")
         children = [child if isinstance(child, Tree) else cls.constant(child) for child in arguments]
         first, last = children[0], children[-1]
-        custom = custom_among((*first.custom, *last.custom, operator))
+        plain = operator.is_builtin and not first.custom and not last.custom
+        custom = () if plain else custom_among((*first.custom, *last.custom, operator))
         below = b"".join([child.coded_for(custom) for child in children])
         if (size := 1 + len(below) // NODE.itemsize) > MAX_SIZE:
             raise ValueError(f"the formula is too large: the limit is {MAX_SIZE:,} nodes")

@@ -87,7 +87,7 @@ def _power_of_two(k: Lanes) -> Lanes:
 
 def exp(x: Lanes, low_part: Lanes | None = None) -> Lanes:
     limit = 105 if x.bits == 32 else 750
-    r, k = _reduce(np.clip(x, -limit, limit), _LN2, 2)
+    r, k = _reduce(where(x < -limit, -limit, where(x > limit, limit, x)), _LN2, 2)
     if low_part is not None:
         r = r + where(abs(x) < limit, low_part, 0)
     half = k >> 1  # two factors, so that overflow and subnormals round as they should

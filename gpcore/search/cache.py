@@ -1,5 +1,6 @@
 """A bounded cache of losses, since most children repeat a program that was scored before."""
 
+
 import numpy as np
 from numpy import uint64
 
@@ -75,7 +76,7 @@ def _look_up(
     count = 0
     for index, key in enumerate(keys):
         if np.isnan(losses[index]):
-            slot = np.int64(key >> uint64(8)) & (len(seen) - 1)
+            slot = int(np.int64(key >> uint64(8))) & (len(seen) - 1)
             while seen[slot] >= 0 and keys[seen[slot]] != key:
                 slot = (slot + 1) & (len(seen) - 1)
             if seen[slot] < 0:
