@@ -12,6 +12,7 @@ from gpcore.interface.regressor import SymbolicRegressor
 from gpcore.interface.validation import checked_inputs, checked_targets
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.nodes import NODE, subtree
 from gpcore.programs.operators import Operator
 from gpcore.programs.parsing import parse
 from gpcore.programs.population import Population
@@ -24,12 +25,12 @@ from gpcore.search.cache import LossCache
 from gpcore.search.creation import RampedHalfAndHalf, SizeTargeted, WithGuesses
 from gpcore.search.draws import random_below, random_state, random_uniform
 from gpcore.search.evolution import evolve, resume
-from gpcore.search.grammar import Grammar, Nesting, require_integer, require_probability
+from gpcore.search.grammar import Grammar, Nesting, fits, require_integer, require_probability
 from gpcore.search.run import Run, Strategy
 from gpcore.search.seams import Initializer, Observer, Selection, Tuner, Variation
 from gpcore.search.selection import EpsilonLexicase, Tournament
 from gpcore.search.tuning import LevenbergMarquardt
-from gpcore.search.variation import Mutations, TreeVariation
+from gpcore.search.variation import Mutations, TreeVariation, graft
 
 __all__ = [
     "Allowance",
@@ -48,6 +49,7 @@ __all__ = [
     "LevenbergMarquardt",
     "LossCache",
     "Mutations",
+    "NODE",
     "Nesting",
     "Objective",
     "Observer",
@@ -75,6 +77,8 @@ __all__ = [
     "clock",
     "evaluate",
     "evolve",
+    "fits",
+    "graft",
     "inner_kernel",
     "jacobian",
     "kernel",
@@ -88,5 +92,6 @@ __all__ = [
     "resume",
     "row_map",
     "row_sums",
+    "subtree",
     "warn_of_gaps",
 ]

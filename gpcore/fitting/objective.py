@@ -54,6 +54,10 @@ class Objective(ABC):
         """Improve constants in place on at most `max_rows` rows; return the passes made over them."""
         raise NotImplementedError(f"{type(self).__name__} cannot fit constants: search without a tuner")
 
+    @property
+    def fits_constants(self) -> bool:
+        return type(self).fit_constants is not Objective.fit_constants
+
     def outputs(self, population: Population) -> Iterator[tuple[slice, np.ndarray]]:
         """Yield slices of the population with their outputs, a bounded amount at a time."""
         for part in batches(len(population), min(BATCH, max(1, _OUTPUT_VALUES // len(self.data)))):

@@ -13,13 +13,15 @@ from sklearn.base import BaseEstimator
 from gpcore.fitting.data import Data
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.objective import Objective
+from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.history import History
 from gpcore.interface.progress import Progress
 from gpcore.interface.validation import checked_inputs, checked_targets, names_of
 from gpcore.programs.operators import Operator
 from gpcore.programs.parsing import parse
 from gpcore.programs.program import Program
-from gpcore.search.budget import Budget, Work, clock
+from gpcore.search.archives import Elite
+from gpcore.search.budget import Allowance, Budget, Work, clock
 from gpcore.search.creation import WithGuesses
 from gpcore.search.evolution import resume
 from gpcore.search.grammar import DEFAULT_OPERATORS, Grammar, Nesting, require_integer
@@ -32,7 +34,9 @@ from gpcore.search.tuning import LevenbergMarquardt
 _FREE_TO_CHANGE = frozenset(
     {
         "generations",
+        "stages",
         "max_evaluations",
+        "max_candidates",
         "max_time",
         "n_jobs",
         "random_state",
@@ -99,7 +103,7 @@ class SearchEstimator(BaseEstimator, ABC):
             budget = replace(budget, max_time=max(budget.max_time - (clock() - started), 1e-9))
         self.stop_reason_ = "error"
         try:
-            with Progress(budget, self._work) if self.verbose else contextlib.nullcontext() as progress:
+            with self._progress(budget) as progress:
                 self.stop_reason_ = self._search(budget, [*self.callbacks, *([progress] if progress else [])])
         except KeyboardInterrupt:
             if not self._has_result():
@@ -159,20 +163,25 @@ class SearchEstimator(BaseEstimator, ABC):
 
     def _prepare(self, objective: Objective) -> None:
         """Set up the state of the search; nothing is searched yet."""
-        data, last = objective.data, getattr(self, "_run", None)
-        strategy = self._strategy(data)
-        if self._continues(data) and last is not None:
-            last.objective = objective
+        data, continues = objective.data, self._continues(objective.data)
+        if continues and hasattr(self, "_run"):
+            self._run.objective = objective
             return
         guesses = self._guesses(data)
-        if self.warm_start and last is not None:
-            guesses += filter(
-                strategy.grammar.allows, [*(elite.program for elite in last.front), *last.population]
-            )
+        if self.warm_start and hasattr(self, "_run"):
+            guesses += filter(self._grammar(data.X.shape[1]).allows, self._earlier_programs())
+        self._run: Any = self._new_run(objective, guesses)
+
+    def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Any:
+        strategy = self._strategy(objective.data)
         if guesses:
             strategy = replace(strategy, initializer=WithGuesses(guesses, strategy.initializer))
-        self._run: Any = Run(objective, strategy, self._generator())
         self.history_: Any = History()
+        return Run(objective, strategy, self._generator())
+
+    def _earlier_programs(self) -> list[Program]:
+        """Return what a warm start takes to new data or settings."""
+        return [*(elite.program for elite in self._run.front), *self._run.population]
 
     def _generator(self) -> np.random.Generator:
         seed = self.random_state
@@ -194,6 +203,26 @@ class SearchEstimator(BaseEstimator, ABC):
 
     def _has_result(self) -> bool:
         return self._run.front.best_loss < np.inf
+
+    def _progress(self, budget: Budget) -> contextlib.AbstractContextManager[Progress | None]:
+        if not self.verbose:
+            return contextlib.nullcontext()
+        allowance = Allowance(budget, self._work)
+        return Progress(lambda: self._share_done(allowance), self._best_model)
+
+    def _share_done(self, allowance: Allowance) -> float:
+        return allowance.share_spent
+
+    def _best_model(self) -> Elite | None:
+        """Return the best formula so far, for display."""
+        return self._with_readout(self._run.best) if self._has_result() else None
+
+    def _with_readout(self, elite: Elite) -> Elite:
+        objective = self._run.objective
+        model = (
+            objective.model(elite.program) if isinstance(objective, RegressionObjective) else elite.program
+        )
+        return Elite(model.with_names(objective.data.names).simplify(), elite.loss)
 
     def _conclude(self) -> None:
         self.__dict__.pop("n_evaluations_", None)

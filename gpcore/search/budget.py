@@ -32,10 +32,11 @@ class Work:
     evaluations: int = 0
     candidates: int = 0
 
-    def __add__(self, other: Work) -> Work:
-        return Work(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+    def __iadd__(self, other: Work) -> Work:
+        self.generations += other.generations
+        self.evaluations += other.evaluations
+        self.candidates += other.candidates
+        return self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +79,17 @@ class Allowance:
     def candidates_left(self) -> float:
         return self.last_candidate - self.work.candidates
 
+    @property
+    def share_spent(self) -> float:
+        """How near the nearest limit is, from 0 to 1."""
+        budget = self.budget
+        limits = budget.generations, budget.max_evaluations, budget.max_candidates, budget.max_time
+        generations_left = self.last_generation - self.work.generations
+        lefts = generations_left, self.evaluations_left, self.candidates_left, self.deadline - clock()
+        return max(
+            (1 - left / limit for left, limit in zip(lefts, limits, strict=True) if limit), default=0.0
+        )
+
     def stop_reason(self, best_loss: float, exact_loss: float, next_cost: int = 1) -> str | None:
         """Say why the search must stop, if it must; one more program would cost `next_cost` evaluations."""
         if self.budget.stop_when_exact and best_loss <= exact_loss:
@@ -92,9 +104,15 @@ class Allowance:
             return "generations"
         return "max_time" if clock() >= self.deadline else None
 
-    def rest(self, **limits: int | None) -> Budget:
-        """Return what is left, as a budget for a part of the search, with any further limits."""
-        left = {"max_evaluations": self.evaluations_left, "max_candidates": self.candidates_left}
-        counts = {name: None if count == math.inf else int(count) for name, count in left.items()}
+    def rest(self) -> Budget:
+        """Return what is left, as a budget for a part of the search."""
+        counts = self.last_generation - self.work.generations, self.evaluations_left, self.candidates_left
+        generations, evaluations, candidates = (None if count == math.inf else int(count) for count in counts)
         seconds = None if self.deadline == math.inf else max(self.deadline - clock(), 1e-9)
-        return replace(self.budget, max_time=seconds, **counts | limits)  # type: ignore[arg-type]
+        return replace(
+            self.budget,
+            generations=generations,
+            max_evaluations=evaluations,
+            max_candidates=candidates,
+            max_time=seconds,
+        )

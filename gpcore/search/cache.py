@@ -1,6 +1,5 @@
 """A bounded cache of losses, since most children repeat a program that was scored before."""
 
-
 import numpy as np
 from numpy import uint64
 

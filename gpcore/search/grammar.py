@@ -41,6 +41,7 @@ _RULES = np.dtype(
     ],
     True,
 )
+_NESTING_FIELDS = "not_below", "not_directly_below"
 # Where a node stands: its depth, the codes that its ancestors ban, and those that its parent bans.
 Site = tuple[Any, Any, Any]
 
@@ -131,6 +132,14 @@ class Grammar:
             return False
         population = Population([program]).coded_for(self.custom)
         return set(population.nodes["code"].tolist()) <= codes and bool(self.within_limits(population)[0])
+
+    def banned_below(self, operator: Operator) -> tuple[frozenset[str], frozenset[str]]:
+        """Return the names of the operators banned anywhere below this one, and directly below it."""
+        anywhere, directly = (
+            frozenset(inner.name for inner in self.members if int(mask) >> code_of(inner, self.custom) & 1)
+            for mask in (self.rules[kind][0, code_of(operator, self.custom)] for kind in _NESTING_FIELDS)
+        )
+        return anywhere, directly
 
     def population(self, nodes: np.ndarray, starts: np.ndarray) -> Population:
         """Wrap the trees that a kernel made under these rules."""

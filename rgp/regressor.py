@@ -1,0 +1,163 @@
+"""RGP as a scikit-learn regressor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gpcore import (
+    Allowance,
+    Budget,
+    Data,
+    Elite,
+    Finisher,
+    FormulaMixin,
+    FrontEntry,
+    Mutations,
+    Nesting,
+    Objective,
+    Observer,
+    Program,
+    RampedHalfAndHalf,
+    RegressionObjective,
+    SearchEstimator,
+    TreeVariation,
+    checked_inputs,
+    require_integer,
+    warn_of_gaps,
+)
+from rgp.pool import Memory, PoolSettings
+from rgp.reinforcement import Reinforcement
+from rgp.stages import Planner, StandardPlanner
+
+_TRIGONOMETRY = ("sin", "cos")
+_DEFAULT_STAGES = 150
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RGPRegressor(FormulaMixin, SearchEstimator):
+    """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
+
+    It takes the parameters of `SearchEstimator`, with `generations` counted for each stage, and:
+
+    Parameters
+    ----------
+    stages : a limit on the number of stages
+    max_candidates : a limit on the programs made, repeats included
+    pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
+    initial_candidates : the paper's B_init, the programs built for a stage's first population
+    linear_scaling : whether each program g is judged by the best line a*g + b through it
+    objective : a function from `Data` to any `Objective`, which every stage then uses
+
+    Attributes
+    ----------
+    formula_, front_, n_evaluations_, stop_reason_ : as for `SymbolicRegressor`
+    history_ : a `StageRecord` for each stage
+    n_candidates_ : the programs made, repeats included
+    model_ : what predicts: `formula_`, unless the objective's readout cannot be written as one
+    """
+
+    population_size: int = 500
+    generations: int = 30
+    stages: int | None = None
+    max_candidates: int | None = None
+    pool: PoolSettings | None = None
+    initial_candidates: int | None = None
+    linear_scaling: bool = True
+    objective: Callable[[Data], Objective] | None = None
+
+    @classmethod
+    def paper(cls, **parameters: Any) -> Self:
+        """Return the published algorithm under the standard recovery protocol, with any parameter changed."""
+        mutations = Mutations(constant=float(parameters.get("constants") is not None))
+        variation = TreeVariation(crossover=0.5, mutation=0.5, mutations=mutations, inner_bias=0)
+        published: dict[str, Any] = {
+            "operators": ("add", "sub", "mul", "div", "sin", "cos", "exp", "log"),
+            "nesting": Nesting(dict.fromkeys(_TRIGONOMETRY, _TRIGONOMETRY), {"exp": ["log"], "log": ["exp"]}),
+            "max_size": 30,
+            "constants": None,
+            "constant_steps": 0,
+            "linear_scaling": False,
+            "max_evaluations": 2_000_000,
+            "max_candidates": 10_000_000,
+        }
+        strategy = {"initializer": RampedHalfAndHalf(1, 2), "variation": variation, "elites": 0}
+        return cls(**published | parameters | {"strategy": strategy | dict(parameters.get("strategy") or {})})
+
+    def predict(self, X: Any) -> np.ndarray:
+        X = checked_inputs(self, X)
+        return warn_of_gaps(self.model_(X))
+
+    def _budget(self) -> Budget:
+        for name in "stages", "initial_candidates":
+            if getattr(self, name) is not None:
+                require_integer(name, getattr(self, name), 1)
+        return Budget(
+            max_evaluations=self.max_evaluations, max_candidates=self.max_candidates, max_time=self.max_time
+        )
+
+    @property
+    def _max_stages(self) -> int | None:
+        return self.stages or (_DEFAULT_STAGES if self._budget() == Budget() else None)
+
+    def _objective(self, data: Data) -> Objective:
+        if self.objective is not None:
+            return self.objective(data)
+        return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
+
+    def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Reinforcement:
+        strategy, settings = self._strategy(objective.data), self.pool or PoolSettings()
+        if not isinstance(settings, PoolSettings):
+            raise TypeError(f"pool must be a PoolSettings, not {settings!r}")
+        require_integer("generations", self.generations, 0)
+        if not objective.fits_constants:
+            strategy = replace(strategy, tuner=None)
+        planner: Planner = StandardPlanner(
+            strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs
+        )
+        run = Reinforcement(objective, planner, Memory(strategy.grammar, settings), self._generator())
+        self.history_ = run.history
+        return run
+
+    def _earlier_programs(self) -> list[Program]:
+        return self._run.planner.programs()
+
+    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
+        self._first_stage = len(self.history_)
+        self._run.planner.n_jobs = self.n_jobs
+        return self._run.run(budget, self._max_stages, observers)
+
+    def _share_done(self, allowance: Allowance) -> float:
+        return max(
+            allowance.share_spent, (len(self.history_) - self._first_stage) / (self._max_stages or np.inf)
+        )
+
+    def _has_result(self) -> bool:
+        return self._run.planner.best is not None
+
+    def _best_model(self) -> Elite | None:
+        return self._with_readout(self._run.planner.best) if self._has_result() else None
+
+    def _finish(self) -> None:
+        objective, planner = self._run.objective, self._run.planner
+        self.n_candidates_ = self._run.work.candidates
+        if isinstance(objective, RegressionObjective):
+            finisher = Finisher(objective)
+            self.front_ = finisher.front(
+                finisher.formulas(planner.programs(), polish=self.constant_steps > 0)
+            )
+            self.formula_ = self.model_ = (
+                finisher.choose(self.front_) if self.linear_scaling else self.front_[-1]
+            ).formula
+            return
+        self.__dict__.pop("formula_", None)
+        self.front_ = [
+            FrontEntry(program.with_names(objective.data.names), program.size, loss)
+            for program, loss in planner.front
+        ]
+        self.model_ = objective.model(self.front_[-1].formula)
+        if isinstance(self.model_, Program):
+            self.formula_ = self.model_
