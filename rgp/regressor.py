@@ -85,7 +85,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
             "max_candidates": 10_000_000,
         }
         strategy = {"initializer": RampedHalfAndHalf(1, 2), "variation": variation, "elites": 0}
-        return cls(**published | parameters | {"strategy": strategy | dict(parameters.get("strategy") or {})})
+        parameters["strategy"] = strategy | dict(parameters.get("strategy") or {})
+        return cls(**published | parameters)
 
     def predict(self, X: Any) -> np.ndarray:
         X = checked_inputs(self, X)

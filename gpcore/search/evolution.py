@@ -64,7 +64,8 @@ def _next_generation(run: Run, score: Scorer) -> None:
     strategy = run.strategy
     count = strategy.population_size - strategy.elites
     chosen = strategy.selection(run, 2 * count)
-    parents, mates = run.population[chosen[:count]], run.population[chosen[count:]]
+    # Siblings side by side share their parent's subtrees while those are still in the processor's cache.
+    parents, mates = run.population[np.sort(chosen[:count])], run.population[chosen[count:]]
     children, losses = score(strategy.variation(strategy.grammar, parents, mates, run.rng))
     if strategy.elites:
         elites = _best(run.losses, strategy.elites)
