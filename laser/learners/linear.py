@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.linear_model import LinearRegression
 from sklearn.linear_model import Ridge as RidgeRegression
 
-from gpcore import kernel, row_map, row_sums
+from gpcore import Program, kernel, row_map, row_sums
 from laser.learners.arrays import Floats
 from laser.learners.learner import Learner
 from laser.learners.scaling import Scaling, mean_and_deviation, standardising
@@ -25,6 +25,10 @@ class Line:
 
     def predict(self, output: ArrayLike) -> Floats:
         return self.slope * np.asarray(output, np.float64) + self.intercept
+
+    def of(self, program: Program) -> Program:
+        """Write the line through a program as a formula."""
+        return self.slope * program + self.intercept if self.slope else Program.constant(self.intercept)
 
 
 class Linear(Learner):

@@ -1,0 +1,264 @@
+"""What the three LaSER estimators share."""
+
+import contextlib
+import copy
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+
+from gpcore import (
+    Budget,
+    Data,
+    Finisher,
+    Objective,
+    Observer,
+    Program,
+    RegressionObjective,
+    SearchEstimator,
+    Strategy,
+    checked_targets,
+    require_integer,
+)
+from laser.front import ProgramEntry, briefest, split_line, team_front
+from laser.model import LearnedModel
+from laser.objective import LearnerObjective, classifies
+from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout, linear_formula
+
+# No gaps but the poles of division, which a team's search keeps away from the data.
+FEATURE_OPERATORS = ("add", "sub", "mul", "div", "square", "tanh", "sin", "cos", "min", "max")
+
+
+class Effort(NamedTuple):
+    population_size: int
+    generations: int
+
+
+# The default work: the slower the learner, the less of it.
+_EFFORTS = {
+    None: Effort(1000, 100),
+    "linear": Effort(1000, 100),
+    "ridge": Effort(1000, 100),
+    "auto": Effort(300, 40),
+    "tree": Effort(500, 60),
+    "logistic": Effort(300, 40),
+    "forest": Effort(200, 50),
+    "boosting": Effort(200, 30),
+}
+_SLOW_EFFORT = Effort(60, 15)
+_TEAM_POPULATION, _ROUNDS_A_PLACE = 300, 3
+_RESULTS = ("formula_", "front_", "programs_", "learner_", "_model")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LaSEREstimator(SearchEstimator):
+    """Evolves programs whose outputs feed a learner. It takes the parameters of `SearchEstimator`, and:
+
+    Parameters
+    ----------
+    learner : the name of a compiled learner, or any scikit-learn estimator
+    n_programs : how many programs feed the learner. One is scored by the learner itself; several are
+        scored by what each adds to a linear model of the others
+    passthrough : with several programs, the columns of X feed the learner too
+    folds, standardise : how the learner is scored and whether it ignores scale; see `LearnerObjective`
+    parsimony : choose the one program that describes the data most briefly, rather than the most accurate
+    stop_when_exact : end the search at the first exact fit
+    population_size : by default it suits the speed of the learner, as does the number of generations
+
+    Attributes
+    ----------
+    programs_, learner_ : the programs, and the learner that was fitted to their outputs on all rows
+    formula_ : the whole model, if the learner is "linear", "ridge" or None
+    front_ : formulas if the model is one, and otherwise a `ProgramEntry` for each size
+    """
+
+    learner: Any = "linear"
+    n_programs: int = 1
+    passthrough: bool = False
+    folds: int | None = None
+    standardise: bool = True
+    parsimony: bool = True
+    stop_when_exact: bool = True
+    population_size: int | None = None  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        return str(self._model) if hasattr(self, "_model") else repr(self)
+
+    @property
+    def _learner(self) -> Any:
+        """The learner of this fit."""
+        return self.learner
+
+    @property
+    def _classifies(self) -> bool:
+        return self._learner is not None and classifies(self._learner)
+
+    @property
+    def _effort(self) -> Effort:
+        require_integer("n_programs", self.n_programs, 1)
+        if self.n_programs > 1:
+            return Effort(_TEAM_POPULATION, self.n_programs * _ROUNDS_A_PLACE * ROUND_LENGTH)
+        return (
+            _EFFORTS.get(self.learner, _SLOW_EFFORT) if isinstance(self.learner, str | None) else _SLOW_EFFORT
+        )
+
+    def _targets(self, y: Any) -> np.ndarray:
+        if not self._classifies:
+            return super()._targets(y)
+        labels = checked_targets(self, y, dtype=None)
+        if missing := [row for row, label in enumerate(labels.tolist()) if label is None or label != label]:
+            raise ValueError(f"y contains NaN (a missing label) in row {missing[0]}")
+        check_classification_targets(labels)
+        self.classes_, numbers = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y must have at least two classes, but it has one class: {self.classes_[0]}")
+        return numbers
+
+    def _budget(self) -> Budget:
+        is_limited = any(
+            limit is not None for limit in (self.generations, self.max_evaluations, self.max_time)
+        )
+        budget = super()._budget() if is_limited else Budget(generations=self._effort.generations)
+        return replace(budget, stop_when_exact=self.stop_when_exact)
+
+    def _strategy(self, data: Data) -> Strategy:
+        settled = copy.copy(self)
+        if self.population_size is None:
+            settled.population_size = self._effort.population_size
+        if self.n_programs == 1 and not self._has_closed_form:
+            settled.constant_steps = 0  # there is no gradient through the learner
+        return SearchEstimator._strategy(settled, data)
+
+    @property
+    def _has_closed_form(self) -> bool:
+        """Whether gpcore's own objective, which is the quickest and can fit constants, does the learning."""
+        return self._learner is None or (self._learner == "linear" and self.folds in (None, 1))
+
+    def _objective(self, data: Data) -> Objective:
+        require_integer("n_programs", self.n_programs, 1)
+        self._task: Task | None = None
+        if not (self.warm_start and hasattr(self, "_seed")):
+            self._seed = int(self._generator().integers(2**31))
+        if self.loss not in ("squared", "log") and (self._classifies or self.n_programs > 1):
+            raise ValueError(f"loss={self.loss!r} needs a regressor with n_programs=1")
+        if self.n_programs > 1 and self._learner is None:
+            raise ValueError("several programs need a learner to join them: it cannot be None")
+        if self.n_programs > 1:
+            self._task = (Classification if self._classifies else Regression)(
+                data, self.passthrough, self._seed
+            )
+            return self._task.objective([], 0)
+        if self._has_closed_form:
+            scaled = self._learner is not None
+            return RegressionObjective(data, loss=self.loss, linear_scaling=scaled, dtype=self.dtype)
+        settings = {name: getattr(self, name) for name in ("folds", "standardise", "loss", "dtype")}
+        return LearnerObjective(data, self._learner, seed=self._seed, **settings)
+
+    def _continues(self, data: Data) -> bool:
+        return super()._continues(data if self._task is None else self._task.data)  # a round sees a sample
+
+    def _prepare(self, objective: Objective) -> None:
+        last_run = getattr(self, "_run", None)
+        super()._prepare(objective)
+        if self._task is not None:
+            if self._run is not last_run:
+                self._team = Team(self.n_programs, self._run)
+            self._team.aim(self._task, self._run)
+
+    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
+        if self._task is not None:
+            observers = [*observers, partial(self._team.observe, self._task)]
+        with _quiet_learners():
+            reason = super()._search(budget, observers)
+        if not self._has_result() and isinstance(self._run.objective, LearnerObjective):
+            self._run.objective.raise_failure()
+        return reason
+
+    def _has_result(self) -> bool:
+        return self._work.evaluations > 0 if self._task is not None else super()._has_result()
+
+    def _conclude(self) -> None:
+        for name in _RESULTS:
+            self.__dict__.pop(name, None)
+        try:
+            super()._conclude()
+        finally:
+            self._task = None  # it holds the data
+
+    def _finish(self) -> None:
+        objective = self._run.objective
+        if self._task is not None:
+            self._finish_team(self._task)
+        elif self._learner in (None, "linear", "ridge"):
+            self._finish_formula(objective)
+        else:
+            self._finish_program(objective)
+
+    def _finish_formula(self, objective: Any) -> None:
+        data, programs = objective.data, [elite.program for elite in self._run.front]
+        if isinstance(objective, RegressionObjective):
+            finisher = Finisher(objective)
+            formulas = finisher.formulas(programs, polish=self.constant_steps > 0)
+        else:
+            finisher = Finisher(RegressionObjective(data, loss=self.loss))
+            formulas = [objective.model(program).simplify() for program in programs]
+        self.front_: list[Any] = finisher.front(formulas)
+        self.formula_ = (finisher.choose(self.front_) if self.parsimony else self.front_[-1]).formula
+        self._model: Any = self.formula_
+        program, line = (self.formula_, None) if self._learner is None else split_line(self.formula_)
+        self.programs_: list[Program] = [program]
+        self.learner_: Any = line
+
+    def _finish_program(self, objective: LearnerObjective) -> None:
+        names, held_out = objective.data.names, objective.folds > 1
+        self.front_ = [
+            ProgramEntry(program.with_names(names), program.size, loss, held_out)
+            for program, loss in self._run.front
+        ]
+        program = (briefest(self.front_, objective) if self.parsimony else self.front_[-1]).formula
+        self.programs_, self.learner_ = [program], objective.fit_learner(program)
+        self._model = LearnedModel(self.programs_, self.learner_)
+
+    def _finish_team(self, task: Task) -> None:
+        data = task.data
+        with _quiet_learners():
+            members = self._team.members(task, self._run, self._least_programs)
+            self.programs_ = [self._tidied(member).with_names(data.names) for member in members]
+            self.front_ = team_front(self.programs_, task)
+        inputs = self._with_columns(self.programs_, data.names)
+        fit = partial(fit_readout, self._learner, data=data, standardise=self.standardise, seed=self._seed)
+        self._model = fit(inputs)
+        self.learner_ = self._model.learner
+        if self._learner in ("linear", "ridge"):
+            self._model = self.formula_ = linear_formula(self._model, data).with_names(data.names)
+            sample = data.sample(10_000)  # enough for the coefficients of the lesser formulas
+            lesser = [linear_formula(fit(inputs[:n], data=sample), sample) for n in range(1, len(members))]
+            self.front_ = Finisher(RegressionObjective(data)).front([*lesser, self.formula_])
+
+    @property
+    def _least_programs(self) -> int:
+        """How many programs a team keeps even if they do not pay for their size."""
+        return 1
+
+    def _tidied(self, program: Program) -> Program:
+        simpler = program.simplify()
+        return simpler if self._run.strategy.grammar.allows(simpler) else program
+
+    def _with_columns(self, programs: Sequence[Program], names: Any) -> list[Program]:
+        """Return all that feeds the learner: the programs, then any columns that pass through."""
+        n_columns = self.n_features_in_ if self.passthrough and self.n_programs > 1 else 0
+        return list(dict.fromkeys([*programs, *(Program.variable(at, names) for at in range(n_columns))]))
+
+
+@contextlib.contextmanager
+def _quiet_learners() -> Iterator[None]:
+    """Thousands of fits to poor programs would bury the user in warnings."""
+    with warnings.catch_warnings():
+        for category in ConvergenceWarning, RuntimeWarning:
+            warnings.filterwarnings("ignore", category=category, module="sklearn|scipy|numpy")
+        yield

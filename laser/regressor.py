@@ -1,0 +1,88 @@
+"""LaSER for regression, by default and as published."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from gpcore import (
+    Budget,
+    Data,
+    Mutations,
+    Objective,
+    Observer,
+    RampedHalfAndHalf,
+    TreeVariation,
+    checked_inputs,
+    warn_of_gaps,
+)
+from laser.baldwin import BaldwinHistory
+from laser.estimator import LaSEREstimator
+
+_PAPER_SETTINGS = {
+    "operators": ("add", "sub", "mul", "pdiv", "sin", "cos", "pexp", "plog"),
+    "population_size": 100,
+    "generations": 100,
+    "tournament_size": 3,
+    "max_depth": 17,
+    "max_size": 2000,  # the paper limits only the depth, and its trees stay far below this
+    "constants": (-1.0, 1.0),
+    "constant_steps": 0,
+    "folds": 1,
+    "standardise": False,
+    "parsimony": False,
+    "stop_when_exact": False,
+}
+_PAPER_STRATEGY = {
+    "initializer": RampedHalfAndHalf(1, 5),
+    "variation": TreeVariation(
+        crossover=0.8,
+        mutation=0.05,
+        mutations=Mutations(subtree=1, node=0, insert=0, shrink=0, constant=0),
+        inner_bias=0,
+        attempts=1,
+    ),
+    "elites": 1,
+}
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class LaSERRegressor(RegressorMixin, LaSEREstimator):
+    """Predict y as f(g(x)), where g is an evolved program, or several, and f is a learner.
+
+    It takes the parameters of `LaSEREstimator`. `learner` is "linear", "ridge", "tree", "forest",
+    "boosting", "mlp", a scikit-learn regressor, or None for standard genetic programming.
+    With `baldwin=True` it keeps a `BaldwinHistory` in `baldwin_`.
+    """
+
+    baldwin: bool = False
+
+    @classmethod
+    def paper(cls, **overrides: Any) -> Self:
+        """Return the published algorithm, with any parameter overridden."""
+        strategy = _PAPER_STRATEGY | dict(overrides.get("strategy") or {})
+        return cls(**_PAPER_SETTINGS | overrides | {"strategy": strategy})  # type: ignore[arg-type]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the model's value on each row; where a program is undefined that is NaN, with a warning."""
+        X = checked_inputs(self, X)
+        return warn_of_gaps(self._model(X))
+
+    def _targets(self, y: Any) -> np.ndarray:
+        if self._classifies:
+            raise ValueError(f"the learner {self.learner!r} predicts classes: use LaSERClassifier")
+        return super()._targets(y)
+
+    def _objective(self, data: Data) -> Objective:
+        if self.baldwin and (self.n_programs != 1 or self.loss != "squared"):
+            raise ValueError("baldwin=True needs n_programs=1 and the squared loss")
+        return super()._objective(data)
+
+    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
+        earlier = self.__dict__.pop("baldwin_", None)
+        if self.baldwin:
+            self.baldwin_ = earlier if self.history_ else BaldwinHistory()  # a warm start adds to both
+            observers = [self.baldwin_, *observers]
+        return super()._search(budget, observers)

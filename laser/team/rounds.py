@@ -1,0 +1,96 @@
+"""A team is built in rounds. Each searches for the program that best fills one place, given the others."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gpcore import Front, HallOfFame, LossCache, Population, Program, Run, SizeTargeted, WithGuesses
+from laser.team.tasks import Task
+
+ROUND_LENGTH = 12  # generations
+_SPARES = 200  # small random programs, for places that no round has filled
+
+
+class Team:
+    """The members so far. Rounds go round the places, so each member is refitted to those who came later.
+
+    A member must save more nats than its nodes cost, or its place stays empty.
+    """
+
+    def __init__(self, size: int, run: Run) -> None:
+        self._places: list[Program | None] = [None] * size
+        self._initializer = run.strategy.initializer
+        self._round = 0
+
+    def aim(self, task: Task, run: Run) -> None:
+        """Give the run the objective of the present round."""
+        run.objective = task.objective(self._others, self._round)
+
+    def observe(self, task: Task, run: Run) -> None:
+        """If the round is over, fill its place and start the run afresh on the next."""
+        if run.work.generations < (self._round + 1) * ROUND_LENGTH:
+            return
+        places = self._places.copy()
+        places[self._place] = self._winner(task, run)
+        self._places, self._round = places, self._round + 1
+        members = [member for member in places if member is not None]
+        strategy = run.strategy = replace(run.strategy, initializer=WithGuesses(members, self._initializer))
+        run.population, run.losses, run.cache = Population(), np.empty(0), LossCache()
+        run.front = Front(strategy.grammar)
+        run.hall_of_fame = HallOfFame(strategy.grammar, strategy.hall_of_fame_size)
+        self.aim(task, run)
+
+    def members(self, task: Task, run: Run, at_least: int) -> list[Program]:
+        """Return the team as it stands, best first, with empty places filled from the programs at hand."""
+        winner, grammar = self._winner(task, run), run.strategy.grammar
+        members = self._others if winner is None else [*self._others, winner]
+        members = _ranked(task, members)
+        columns = Population(map(Program.variable, range(grammar.n_columns)))
+        spares = columns + run.population + SizeTargeted(2, 7)(grammar, _SPARES, np.random.default_rng(0))
+        while len(members) < len(self._places):
+            front = Front(grammar)
+            front.offer(spares, task.objective(members, self._round).losses(spares))
+            least_profit = -math.inf if len(members) < at_least else 0.0
+            if (best := _best(task, members, [elite.program for elite in front], least_profit)) is None:
+                break
+            members.append(best)
+        return members or [columns[0]]  # on rows that are all alike, every program is constant
+
+    @property
+    def _place(self) -> int:
+        return self._round % len(self._places)
+
+    @property
+    def _others(self) -> list[Program]:
+        return [member for at, member in enumerate(self._places) if member is not None and at != self._place]
+
+    def _winner(self, task: Task, run: Run) -> Program | None:
+        holder = self._places[self._place]
+        challengers = [elite.program for elite in run.front]
+        return _best(task, self._others, challengers if holder is None else [holder, *challengers])
+
+
+def _profits(task: Task, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
+    return task.gains(others, candidates) - task.node_cost * Population(candidates).sizes
+
+
+def _best(
+    task: Task, others: Sequence[Program], candidates: Sequence[Program], least_profit: float = 0.0
+) -> Program | None:
+    # A round sees only a sample of the rows.
+    candidates = [candidate for candidate in candidates if np.isfinite(candidate(task.data.X)).all()]
+    if not candidates:
+        return None
+    profits = _profits(task, others, candidates)
+    return candidates[profits.argmax()] if profits.max() > least_profit else None
+
+
+def _ranked(task: Task, members: Sequence[Program]) -> list[Program]:
+    """Order members by what each adds to those before it, and drop any that an exact fit does not need."""
+    ranked: list[Program] = []
+    waiting = list(members)
+    while waiting and task.loss(ranked) > task.exact_loss:
+        ranked.append(waiting.pop(task.gains(ranked, waiting).argmax()))
+    return ranked

@@ -1,0 +1,133 @@
+"""What a team is for. A task sets the objective of each round, and says what a new member is worth."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.special import xlogy
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import scale
+
+from gpcore import Data, Population, Program, RegressionObjective, evaluate
+from laser.team.complement import ComplementObjective
+
+_JUDGING_ROWS = 10_000
+_SEARCH_ROWS = 1_000  # drawn anew for each round
+_PROBES = 256
+_OVERSHOOT = 0.25  # how far past either of its two rows a probe may lie, as a share of their distance
+_MAX_GIVEN_COLUMNS = 100
+_LEAST_CURVATURE = 0.05  # keeps a row that is confidently wrong from ruling a round
+
+
+class Task(ABC):
+    """Whatever the learner is, a linear model stands in for it: that can score a program in microseconds.
+
+    With `passthrough` the columns are in the team from the start, unless they are too many for the rows.
+    """
+
+    loss_is_held_out: ClassVar[bool]
+    exact_loss = -math.inf
+
+    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
+        self.data, self._seed = data, seed
+        self._rows = data.sample(_JUDGING_ROWS, seed)
+        n_rows, n_columns = self._rows.X.shape
+        has_room = n_columns <= min(n_rows / 3, _MAX_GIVEN_COLUMNS)
+        self._given = [Program.variable(column) for column in range(n_columns) if passthrough and has_room]
+        # About what it takes to name a node among the columns and operators, and so what luck can buy.
+        self.node_cost = 0.75 * math.log(n_columns + 10)
+
+    def objective(self, others: Sequence[Program], round_number: int) -> ComplementObjective:
+        """Return the objective of a search for one more member."""
+        rows = self._goal(others, round_number).sample(_SEARCH_ROWS, self._seed + round_number)
+        probes = self._probes(round_number)
+        objective = ComplementObjective(rows, probes, [*self._given, *others], self.node_cost)
+        objective.exact_loss = self.exact_loss
+        return objective
+
+    @abstractmethod
+    def loss(self, members: Sequence[Program]) -> float:
+        """Return the loss of the linear model on these members."""
+
+    @abstractmethod
+    def gains(self, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
+        """Return the nats that each candidate would save in stating y."""
+
+    @abstractmethod
+    def _goal(self, others: Sequence[Program], round_number: int) -> Data:
+        """Return the rows with a target and weights for least squares."""
+
+    def _probes(self, round_number: int) -> np.ndarray:
+        """Return points on the lines through pairs of rows, within each column's range."""
+        X, rng = self._rows.X, np.random.default_rng([self._seed, round_number])
+        start, end = X[rng.integers(len(X), size=(2, _PROBES))]
+        steps = rng.uniform(-_OVERSHOOT, 1 + _OVERSHOOT, (_PROBES, 1))
+        return np.clip(start + steps * (end - start), X.min(axis=0), X.max(axis=0))
+
+
+class Regression(Task):
+    """The loss is the leave-one-out squared error of least squares."""
+
+    loss_is_held_out = True
+
+    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
+        super().__init__(data, passthrough, seed)
+        self.exact_loss = RegressionObjective(self._rows).exact_loss
+
+    def loss(self, members: Sequence[Program]) -> float:
+        return self._judge(members).loss_without
+
+    def gains(self, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
+        judge = self._judge(others)
+        losses = np.append(judge.loss_without, judge.losses(Population(candidates)))
+        before, *after = np.log(np.maximum(losses, max(self.exact_loss, 1e-300)))
+        return len(self._rows) / 2 * (before - np.array(after))
+
+    def _goal(self, others: Sequence[Program], round_number: int) -> Data:
+        return self._rows
+
+    def _judge(self, others: Sequence[Program]) -> ComplementObjective:
+        return ComplementObjective(self._rows, self._probes(0), [*self._given, *others])
+
+
+class Classification(Task):
+    """The loss is the log loss of logistic regression. A round looks for a Newton step for one class."""
+
+    loss_is_held_out = False
+
+    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
+        super().__init__(data, passthrough, seed)
+        self._truth = self._rows.y[:, None] == np.unique(self._rows.y)
+
+    def loss(self, members: Sequence[Program]) -> float:
+        return float(self._class_losses(self._chances(members)).sum())
+
+    def gains(self, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
+        losses = np.array([self.loss([*others, candidate]) for candidate in candidates])
+        return len(self._rows) * (self.loss(others) - losses)
+
+    def _goal(self, others: Sequence[Program], round_number: int) -> Data:
+        chances = self._chances(others)
+        # The worse that a class is told from the rest, the likelier it is to get the round.
+        needs = self._class_losses(chances) + 1e-12
+        label = np.random.default_rng([round_number, self._seed]).choice(len(needs), p=needs / needs.sum())
+        chance = chances[:, label]
+        curvature = np.maximum(chance * (1 - chance), _LEAST_CURVATURE)
+        rows = self._rows
+        return Data(
+            rows.X, (self._truth[:, label] - chance) / curvature, rows.weights * curvature, rows.names
+        )
+
+    def _class_losses(self, chances: np.ndarray) -> np.ndarray:
+        return -self._rows.shares @ xlogy(self._truth, np.maximum(chances, 1e-15))
+
+    def _chances(self, members: Sequence[Program]) -> Any:
+        rows, programs = self._rows, [*self._given, *members]
+        if not programs or self._truth.shape[1] == 1:
+            return np.tile(rows.shares @ self._truth, (len(rows), 1))
+        outputs = evaluate(programs, rows.X).T
+        features = scale(outputs / np.maximum(abs(outputs).max(axis=0), 1e-300))
+        model = LogisticRegression(tol=1e-3).fit(features, rows.y, rows.shares * len(rows))
+        return model.predict_proba(features)
