@@ -1,31 +1,46 @@
 """Find formulas in data."""
 
+from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.data import Data
+from gpcore.fitting.description import Description, n_long_constants
 from gpcore.fitting.front import Finisher, FrontEntry
 from gpcore.fitting.jacobian import jacobian
 from gpcore.fitting.objective import Objective, OutputObjective
+from gpcore.fitting.poles import Probes
+from gpcore.fitting.readouts import Readout, ReadoutObjective, Scale, off_scale, on_scale
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.snapping import rounded
+from gpcore.fitting.sparse import Atoms, SparseSearch, Term
+from gpcore.fitting.tidying import Tidier
 from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin, warn_of_gaps
 from gpcore.interface.history import History
 from gpcore.interface.regressor import SymbolicRegressor
 from gpcore.interface.validation import checked_inputs, checked_targets
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.jit import clock, inner_kernel, kernel
 from gpcore.programs.nodes import NODE, subtree
 from gpcore.programs.operators import Operator
 from gpcore.programs.parsing import parse
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.programs.rewriting import Rewriter
 from gpcore.programs.rows import pointer, row_map, row_sums
 from gpcore.programs.threads import Threads
 from gpcore.search.archives import Elite, Front, HallOfFame
-from gpcore.search.budget import Allowance, Budget, Work, clock
+from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.cache import LossCache
 from gpcore.search.creation import RampedHalfAndHalf, SizeTargeted, WithGuesses
 from gpcore.search.draws import random_below, random_state, random_uniform
 from gpcore.search.evolution import evolve, resume
-from gpcore.search.grammar import Grammar, Nesting, fits, require_integer, require_probability
+from gpcore.search.grammar import (
+    DEFAULT_OPERATORS,
+    Grammar,
+    Nesting,
+    fits,
+    require_integer,
+    require_probability,
+)
 from gpcore.search.run import Run, Strategy
 from gpcore.search.seams import Initializer, Observer, Selection, Tuner, Variation
 from gpcore.search.selection import EpsilonLexicase, Tournament
@@ -33,9 +48,14 @@ from gpcore.search.tuning import LevenbergMarquardt
 from gpcore.search.variation import Mutations, TreeVariation, graft
 
 __all__ = [
+    "DEFAULT_OPERATORS",
+    "NODE",
     "Allowance",
+    "Atoms",
     "Budget",
+    "Critic",
     "Data",
+    "Description",
     "Elite",
     "EpsilonLexicase",
     "Finisher",
@@ -49,29 +69,38 @@ __all__ = [
     "LevenbergMarquardt",
     "LossCache",
     "Mutations",
-    "NODE",
     "Nesting",
     "Objective",
     "Observer",
     "Operator",
     "OutputObjective",
     "Population",
+    "Probes",
     "Program",
     "RampedHalfAndHalf",
+    "Readout",
+    "ReadoutObjective",
     "RegressionObjective",
+    "Rewriter",
     "Run",
+    "Scale",
     "SearchEstimator",
     "Selection",
     "SizeTargeted",
+    "SparseSearch",
     "Strategy",
     "SymbolicRegressor",
+    "Term",
     "Threads",
+    "Tidier",
     "Tournament",
     "TreeVariation",
     "Tuner",
     "Variation",
+    "Verdict",
     "WithGuesses",
     "Work",
+    "best_verdicts",
     "checked_inputs",
     "checked_targets",
     "clock",
@@ -82,6 +111,9 @@ __all__ = [
     "inner_kernel",
     "jacobian",
     "kernel",
+    "n_long_constants",
+    "off_scale",
+    "on_scale",
     "parse",
     "pointer",
     "random_below",
@@ -90,6 +122,7 @@ __all__ = [
     "require_integer",
     "require_probability",
     "resume",
+    "rounded",
     "row_map",
     "row_sums",
     "subtree",

@@ -1,5 +1,6 @@
 """Reinforcement genetic programming: stages of GP that hand their best subexpressions on."""
 
+from rgp.discovery.planner import Discovery
 from rgp.enumeration import Enumeration, Explorer
 from rgp.injection import Injection, inject
 from rgp.mining import Piece, mine, prune, rank
@@ -11,6 +12,7 @@ from rgp.tracking import SubexpressionTracker
 
 __all__ = [
     "ABLATIONS",
+    "Discovery",
     "Enumeration",
     "Explorer",
     "Injection",

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gpcore import (
+    DEFAULT_OPERATORS,
     Allowance,
     Budget,
     Data,
@@ -20,6 +22,7 @@ from gpcore import (
     Nesting,
     Objective,
     Observer,
+    Operator,
     Program,
     RampedHalfAndHalf,
     RegressionObjective,
@@ -27,14 +30,28 @@ from gpcore import (
     TreeVariation,
     checked_inputs,
     require_integer,
+    rounded,
     warn_of_gaps,
 )
+from rgp.discovery.planner import Discovery, DiscoveryPlanner
+from rgp.discovery.problem import Problem
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner, StandardPlanner
 
 _TRIGONOMETRY = ("sin", "cos")
 _DEFAULT_STAGES = 150
+_DISCOVERY_POOL = PoolSettings(
+    hall_of_fame_size=20,
+    mined=10,
+    mined_sizes=(2, 11),
+    exploited=12,
+    explored=10,
+    explored_per_tree=(0, 1),
+    exploited_per_tree=(1, 2),
+    patience=12,
+    keep_best=False,
+)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -60,6 +77,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     model_ : what predicts: `formula_`, unless the objective's readout cannot be written as one
     """
 
+    operators: Sequence[str | Operator] = (*DEFAULT_OPERATORS, "tanh", "pow")
+    max_size: int = 64
     population_size: int = 500
     generations: int = 30
     stages: int | None = None
@@ -68,6 +87,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     initial_candidates: int | None = None
     linear_scaling: bool = True
     objective: Callable[[Data], Objective] | None = None
+    discovery: Discovery | None = Discovery()
 
     @classmethod
     def paper(cls, **parameters: Any) -> Self:
@@ -81,6 +101,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
             "constants": None,
             "constant_steps": 0,
             "linear_scaling": False,
+            "discovery": None,
             "max_evaluations": 2_000_000,
             "max_candidates": 10_000_000,
         }
@@ -107,19 +128,29 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _objective(self, data: Data) -> Objective:
         if self.objective is not None:
             return self.objective(data)
+        if self.discovery is not None:
+            return Problem(data, loss=self.loss)
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
     def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Reinforcement:
-        strategy, settings = self._strategy(objective.data), self.pool or PoolSettings()
+        strategy, settings = (
+            self._strategy(objective.data),
+            self.pool or (_DISCOVERY_POOL if isinstance(objective, Problem) else PoolSettings()),
+        )
         if not isinstance(settings, PoolSettings):
             raise TypeError(f"pool must be a PoolSettings, not {settings!r}")
         require_integer("generations", self.generations, 0)
         if not objective.fits_constants:
             strategy = replace(strategy, tuner=None)
-        planner: Planner = StandardPlanner(
-            strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs
-        )
-        run = Reinforcement(objective, planner, Memory(strategy.grammar, settings), self._generator())
+        memory = Memory(strategy.grammar, settings)
+        planner: Planner
+        if isinstance(objective, Problem) and self.discovery:
+            planner = DiscoveryPlanner(strategy, memory, self.discovery, guesses, self.generations)
+        else:
+            planner = StandardPlanner(
+                strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs
+            )
+        run = Reinforcement(objective, planner, memory, self._generator())
         self.history_ = run.history
         return run
 
@@ -129,7 +160,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
         self._first_stage = len(self.history_)
         self._run.planner.n_jobs = self.n_jobs
-        return self._run.run(budget, self._max_stages, observers)
+        with threadpool_limits(1):  # the matrices are too small to share out
+            return self._run.run(budget, self._max_stages, observers)
 
     def _share_done(self, allowance: Allowance) -> float:
         return max(
@@ -145,6 +177,12 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _finish(self) -> None:
         objective, planner = self._run.objective, self._run.planner
         self.n_candidates_ = self._run.work.candidates
+        if isinstance(objective, Problem):
+            critic = objective.critic
+            champion = rounded(critic.verdict(*planner.best), critic).formula
+            self.front_ = Finisher(objective).front([champion, *planner.programs()])
+            self.formula_ = self.model_ = champion.with_names(objective.data.names)
+            return
         if isinstance(objective, RegressionObjective):
             finisher = Finisher(objective)
             self.front_ = finisher.front(

@@ -81,10 +81,9 @@ def require_finite(array: np.ndarray, what: str, names: Names = None) -> None:
 
 
 def _per_row(values: Any, what: str, n_rows: int) -> np.ndarray:
-    if np.shape(values) != (n_rows,):
-        raise ValueError(
-            f"{what} must have one value for each of the {n_rows} rows, not shape {np.shape(values)}"
-        )
-    array = as_matrix(np.reshape(np.asanyarray(values), (-1, 1)), np.float64, what)[:, 0]
+    array = np.asanyarray(values)
+    if array.shape != (n_rows,):
+        raise ValueError(f"{what} must have one value for each of the {n_rows} rows, not shape {array.shape}")
+    array = as_matrix(array[:, None], np.float64, what)[:, 0]
     require_finite(array, what)
     return np.ascontiguousarray(array)

@@ -7,6 +7,7 @@ import numpy as np
 from gpcore.fitting.projection import multiply, row
 from gpcore.programs.columns import as_matrix, copy_row
 from gpcore.programs.custom_loops import loop_table, raise_failure
+from gpcore.programs.interpreter import by_name
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import CONSTANT, VARIABLE, second_child
 from gpcore.programs.population import Population
@@ -38,16 +39,18 @@ def new_trace(population: Population, columns: np.ndarray) -> Trace:
 
 def jacobian(program: Program, X: Any) -> np.ndarray:
     """Return the derivatives of the output by `program.constants`, with shape (rows, constants)."""
-    X, population = as_matrix(X), Population([program])
+    X, population = as_matrix(by_name(X, program.names)), Population([program])
+    if not len(X):
+        return np.empty((0, len(program.constants)), X.dtype)
     trace = new_trace(population, padded_rows(X.T, X.dtype))
-    count = _differentiate(population.nodes, trace)
+    count = _differentiate(population.nodes, trace, np.empty(0))
     raise_failure()
     return trace.adjoints[trace.constant_nodes[:count], : len(X)].T
 
 
 @kernel
-def _differentiate(tree: np.ndarray, trace: Trace) -> int:
-    count = find_constants(tree, trace)
+def _differentiate(tree: np.ndarray, trace: Trace, kept: np.ndarray) -> int:
+    count = find_constants(tree, trace, kept)
     forward(tree, trace, np.bool_(True))
     copy_row(trace.values.shape[1], row(trace.adjoints, 0), 1.0)
     backward(tree, trace)
@@ -55,13 +58,23 @@ def _differentiate(tree: np.ndarray, trace: Trace) -> int:
 
 
 @inner_kernel
-def find_constants(tree: np.ndarray, trace: Trace) -> int:
+def find_constants(tree: np.ndarray, trace: Trace, kept: np.ndarray) -> int:
+    """List the constants whose values are not among the sorted `kept`."""
     count = 0
     for at in range(len(tree)):
         trace.constants_before[at], trace.constant_nodes[count] = count, at
-        count += tree[at].code == CONSTANT
+        count += tree[at].code == CONSTANT and not _is_among(tree[at].value, kept)
     trace.constants_before[len(tree)] = count
     return count
+
+
+@inner_kernel
+def _is_among(value: float, ordered: np.ndarray) -> bool:
+    low, count = 0, len(ordered)
+    while count > 1:
+        low += (count // 2) * (ordered[low + count // 2] <= value)
+        count -= count // 2
+    return count == 1 and ordered[low] == value
 
 
 @inner_kernel
@@ -85,9 +98,11 @@ def _apply(tree: np.ndarray, trace: Trace, at: int, part: int, out: Any) -> None
 def forward(tree: np.ndarray, trace: Trace, afresh: bool) -> None:
     """Compute the nodes' values: all of them if `afresh`, and otherwise those that constants affect."""
     for at in range(len(tree) - 1, -1, -1):
+        if not (afresh or _has_constants(tree, trace, at)):
+            continue
         if tree[at].code == CONSTANT:
             copy_row(trace.values.shape[1], row(trace.values, at), tree[at].value)
-        elif tree[at].arity and (afresh or _has_constants(tree, trace, at)):
+        elif tree[at].arity:
             _apply(tree, trace, at, np.int64(VALUE), row(trace.values, at))
 
 

@@ -6,17 +6,16 @@ from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, ne
 from gpcore.fitting.projection import (
     FEATURE,
     RESIDUAL,
-    ROOTS,
     WEIGHTS,
     Target,
     dot,
     fit_output,
-    multiply,
     new_frame,
     remove,
     remove_basis,
     row,
     weigh,
+    write_sensitivity,
 )
 from gpcore.programs.custom_loops import raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
@@ -63,7 +62,7 @@ def _fit_all(
     passes = 0
     for start in starts:
         tree = subtree(nodes, start)
-        count = find_constants(tree, trace)
+        count = find_constants(tree, trace, target.kept)
         if not 0 < count <= MAX_CONSTANTS:
             continue
         loss, error, damping = np.inf, 0.0, 1e-2
@@ -75,7 +74,8 @@ def _fit_all(
                 if step == steps:
                     break
                 loss, damping = new_loss, max(damping * 0.1, 1e-14)
-                error = _linearise(tree, trace, target, frame, slope, system, count)
+                # A flat output gets no slope, which would hide every constant from the fit.
+                error = _linearise(tree, trace, target, frame, slope or 1.0, system, count)
             elif step == 0:
                 break
             else:
@@ -99,7 +99,7 @@ def _linearise(
 ) -> float:
     """Fill in the normal equations at the present constants, and return the squared residual."""
     n_rows, feature, residual = target.n_rows, row(frame, FEATURE), row(frame, RESIDUAL)
-    multiply(n_rows, row(trace.adjoints, 0), row(frame, ROOTS), slope)
+    write_sensitivity(target, frame, value_of(tree, trace, np.int64(0)), slope, row(trace.adjoints, 0))
     backward(tree, trace)
     feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
     for i in range(count):

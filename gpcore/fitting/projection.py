@@ -1,4 +1,4 @@
-"""Fit y ~ slope*g + (a sum of fixed columns) to one whole output g, under any loss.
+"""Fit y ~ slope*g*carrier + (a sum of fixed columns) to one whole output g, under any loss.
 
 Rows are scaled by the roots of their weights and the fixed columns are made orthonormal, so fitting is
 projecting. Losses other than the squared one are met by reweighting.
@@ -16,7 +16,7 @@ from gpcore.programs.row_loops import ROW, run_loop
 from gpcore.programs.rows import pointer, row_map, row_sums
 from gpcore.programs.scratch import scratch_rows
 
-Y, WEIGHTS, FIXED = range(3)  # the rows of a target; the fixed columns start at FIXED
+Y, WEIGHTS, CARRIER, FIXED = range(4)  # the rows of a target; the fixed columns start at FIXED
 ROOTS, GOAL, FEATURE, RESIDUAL, PREDICTION, ERRORS, BASIS = range(7)  # the rows of a frame
 
 
@@ -27,11 +27,16 @@ class Target(NamedTuple):
     error_loop: int  # the addresses of the loss and of its derivative, or 0 for the squared error
     gradient_loop: int
     reweightings: int
+    logarithmic: bool  # log|g| takes the place of g*carrier
+    kept: np.ndarray  # sorted values that constant fitting leaves as they are
 
 
 dot = row_sums(lambda a, b: (a * b,))
 multiply = row_map(lambda a, b: a * b)
 _subtract_multiple = row_map(lambda a, factor, b: a - factor * b)
+_carried = row_map(lambda a, b, carrier: a * b * carrier)
+_logarithm = row_map(lambda root, g: root * np.log(abs(g)))
+_over = row_map(lambda root, slope, g: root * slope / g)
 _root = row_map(np.sqrt)
 _unweigh = row_map(lambda y, residual, root: y - residual / root)
 _curvature = row_map(
@@ -131,7 +136,10 @@ def fit_output(target: Target, frame: np.ndarray, g: Any) -> tuple[float, float]
 def _project(target: Target, frame: np.ndarray, g: Any) -> tuple[float, float]:
     count, slope = target.n_rows, target.slope
     feature, goal, residual = row(frame, FEATURE), row(frame, GOAL), row(frame, RESIDUAL)
-    multiply(count, feature, row(frame, ROOTS), g)
+    if target.logarithmic:
+        _logarithm(count, feature, row(frame, ROOTS), g)
+    else:
+        _carried(count, feature, row(frame, ROOTS), g, row(target.rows, CARRIER))
     level = dot(count, feature, feature)[0] if np.isnan(slope) else 0.0
     remove_basis(frame, len(frame), count, feature)
     if np.isnan(slope):
@@ -140,6 +148,15 @@ def _project(target: Target, frame: np.ndarray, g: Any) -> tuple[float, float]:
     _subtract_multiple(count, residual, goal, slope, feature)
     error = dot(count, residual, residual)[0]
     return error if error + level < np.inf else np.inf, slope
+
+
+@inner_kernel
+def write_sensitivity(target: Target, frame: np.ndarray, g: Any, slope: float, out: Any) -> None:
+    """Write the derivative of the weighted prediction by g."""
+    if target.logarithmic:
+        _over(target.n_rows, out, row(frame, ROOTS), slope, g)
+    else:
+        _carried(target.n_rows, out, row(frame, ROOTS), slope, row(target.rows, CARRIER))
 
 
 @inner_kernel

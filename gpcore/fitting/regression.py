@@ -19,6 +19,7 @@ from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_SECOND, VALUE
 from gpcore.programs.scratch import padded_rows
+from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
 
 _DIGITS = 14  # of a readout's coefficients; past them lies only the rounding error of the fit
 
@@ -36,11 +37,13 @@ class RegressionObjective(Objective):
         linear_scaling: bool = True,
         dtype: Any = np.float64,
         reweightings: int = 4,
+        keep_simple: bool = False,
     ) -> None:
         """Take X, y and weights, or a `Data`. A line under any loss but the squared one is refined
-        `reweightings` times."""
+        `reweightings` times. With `keep_simple`, constant fitting leaves numbers such as 2 and pi alone."""
         super().__init__(X if isinstance(X, Data) else Data.checked(X, y, sample_weight), dtype)
         self.loss, self.linear_scaling, self.reweightings = as_loss(loss), linear_scaling, reweightings
+        self.keep_simple = keep_simple
         self.centre, self.unit = self._standard_scale()
         self.target = self._target(self.data)
         self._loss_unit = self.unit ** (self.loss.degree or 0) / len(self.data)
@@ -111,14 +114,14 @@ class RegressionObjective(Objective):
 
     def _target(self, data: Data) -> Target:
         rows = [(data.y - self.centre) / self.unit, np.maximum(data.shares * len(data), 1e-30)]
-        rows += [np.ones(len(data))] * self.linear_scaling
+        rows += [np.ones(len(data))] * (1 + self.linear_scaling)
         loops = [
             self.loss.error and custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_SECOND)
         ]
         slope, reweightings = (math.nan, self.reweightings) if self.linear_scaling else (1 / self.unit, 1)
-        return Target(
-            padded_rows(rows, self.dtype), len(data), slope, loops[0] or 0, loops[1] or 0, reweightings
-        )
+        kept = SIMPLE_NUMBERS if self.keep_simple else np.empty(0)
+        matrix, addresses = padded_rows(rows, self.dtype), (loops[0] or 0, loops[1] or 0)
+        return Target(matrix, len(data), slope, *addresses, reweightings, False, kept)
 
     def _rounding_error(self) -> float:
         """Return the typical error of a formula that is right but for rounding."""
@@ -136,4 +139,7 @@ class RegressionObjective(Objective):
         return RegressionObjective(data, **self._settings() | changes)
 
     def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("loss", "linear_scaling", "dtype", "reweightings")}
+        return {
+            name: getattr(self, name)
+            for name in ("loss", "linear_scaling", "dtype", "reweightings", "keep_simple")
+        }

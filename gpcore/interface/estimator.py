@@ -17,11 +17,12 @@ from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.history import History
 from gpcore.interface.progress import Progress
 from gpcore.interface.validation import checked_inputs, checked_targets, names_of
+from gpcore.programs.jit import clock
 from gpcore.programs.operators import Operator
 from gpcore.programs.parsing import parse
 from gpcore.programs.program import Program
 from gpcore.search.archives import Elite
-from gpcore.search.budget import Allowance, Budget, Work, clock
+from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.creation import WithGuesses
 from gpcore.search.evolution import resume
 from gpcore.search.grammar import DEFAULT_OPERATORS, Grammar, Nesting, require_integer
@@ -158,7 +159,8 @@ class SearchEstimator(BaseEstimator, ABC):
     def _continues(self, data: Data) -> bool:
         """Say whether this fit takes up the last one, on the same data with the same settings."""
         settings = {name: value for name, value in self.get_params().items() if name not in _FREE_TO_CHANGE}
-        before, self._setting = getattr(self, "_setting", None), (data.digest, repr(settings))
+        tokens = [operator.token for operator in self._grammar(data.X.shape[1]).custom]  # repr has only names
+        before, self._setting = getattr(self, "_setting", None), (data.digest, repr(settings), tokens)
         return self.warm_start and before == self._setting
 
     def _prepare(self, objective: Objective) -> None:

@@ -7,8 +7,8 @@ from typing import Self
 
 from tqdm.auto import tqdm
 
+from gpcore.programs.jit import clock
 from gpcore.search.archives import Elite
-from gpcore.search.budget import clock
 
 _SECONDS_BETWEEN_UPDATES = 0.25
 _LONG_NUMBER = re.compile(r"(?<![\w`])\d+\.\d{5,}(e[-+]\d+)?")

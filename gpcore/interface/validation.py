@@ -8,8 +8,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from gpcore.fitting.data import require_finite
 from gpcore.programs.columns import unmasked
-from gpcore.programs.parsing import checked_names
-from gpcore.programs.tree import Names
+from gpcore.programs.tree import Names, checked_names
 
 
 def names_of(estimator: BaseEstimator) -> Names:

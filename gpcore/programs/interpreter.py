@@ -35,7 +35,7 @@ def evaluate(
     """
     if not isinstance(population, Population):
         population = Population(population)
-    matrix = as_matrix(_by_name(X, population.names))
+    matrix = as_matrix(by_name(X, population.names))
     shape = (len(population), len(matrix))
     if out is None:
         out = np.empty(shape, matrix.dtype)
@@ -75,7 +75,8 @@ def record(population: Population, columns: Columns) -> Tape:
     return plan(population, loop_table(population.custom, dtype), dtype, row_bytes // dtype.itemsize)
 
 
-def _by_name(X: Any, names: Names) -> Any:
+def by_name(X: Any, names: Names) -> Any:
+    """Return the named columns of a data frame, and anything else as it is."""
     present = list(getattr(X, "columns", ()))
     if names is None or not any(isinstance(name, str) for name in present) or tuple(present) == names:
         return X

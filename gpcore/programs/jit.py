@@ -7,19 +7,22 @@ import os
 import pickle
 import re
 import sys
+import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, serialize
+from numba.core import caching, event, serialize
 
 # Without Numba's runtime a kernel cannot allocate, and passes arrays with no reference counting.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _IMPORT = re.compile(r"^from ([\w.]+) import", re.MULTILINE)
 _ROOT = Path(__file__).parents[2]
 _PACKAGES = ("gpcore", "laser", "rgp")
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
 
 
 def kernel(function: Callable[..., Any], cache: bool = True) -> Any:
@@ -34,6 +37,11 @@ def kernel(function: Callable[..., Any], cache: bool = True) -> Any:
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call. It is inlined into them."""
     return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+def clock() -> float:
+    """Return seconds that do not run while Numba compiles, so that a first fit searches as long as any."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)
 
 
 class _KernelCache(caching.FunctionCache):

@@ -9,6 +9,8 @@ from gpcore.programs.tree import Tree
 _GREEK = re.compile(
     "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|rho|sigma|tau|phi|chi|psi|omega"
 )
+# Set straight after a number, these would read as more digits or as a mixed fraction.
+_STARTS_WITH_NUMBER = re.compile(r"(\\frac|\{)*[0-9]")
 _ESCAPES = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 _ESCAPES |= {character: "\\" + character for character in "{}$&#_%"}
 
@@ -49,7 +51,7 @@ def _operation(operator: Operator, *children: Written) -> Written:
         for position, child in enumerate(children)
     ]
     if operator.name == "mul":
-        text = (r" \cdot " if texts[1][0].isdigit() else r" \, ").join(texts)
+        text = (r" \cdot " if _STARTS_WITH_NUMBER.match(texts[1]) else r" \, ").join(texts)
     elif operator.binding == Binding.POWER:
         text = f"{{{texts[0]}}}^{{{operator.text.format(*plain).removeprefix(plain[0] + '**')}}}"
     else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gpcore.programs.nodes import MAX_SIZE
 from gpcore.programs.operators import BY_SPELLING, Binding, Operator, as_operator
 from gpcore.programs.program import Program
-from gpcore.programs.tree import Names
+from gpcore.programs.tree import Names, checked_names
 
 MAX_TEXT = 1_000_000
 _TOKEN = re.compile(
@@ -35,17 +35,6 @@ def parse(
     if len(text) > MAX_TEXT:
         raise ValueError(f"the formula is too long: the limit is {MAX_TEXT:,} characters")
     return _Parser(checked_names(names), operators).read(text)
-
-
-def checked_names(names: Iterable[str] | None) -> Names:
-    if names is None:
-        return None
-    listed = tuple(names)
-    if isinstance(names, str) or not all(isinstance(name, str) for name in listed):
-        raise TypeError(f"names must be a sequence of strings, not {names!r}")
-    if len(set(listed)) < len(listed):
-        raise ValueError(f"column names must be distinct, but {max(listed, key=listed.count)!r} is repeated")
-    return tuple(map(str, listed))
 
 
 class _Operand(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpcore.programs.jit import kernel
 from gpcore.programs.nodes import NODE, Custom, copy_nodes, custom_among, recode
-from gpcore.programs.tree import Names, Tree
+from gpcore.programs.tree import Names, Tree, shared_names
 
 if TYPE_CHECKING:
     from gpcore.programs.program import Program
@@ -34,10 +34,7 @@ class Population:
         self.nodes = np.frombuffer(data, NODE)
         self.starts = np.cumsum([0] + [program.size for program in programs], dtype=np.int64)[:-1]
         self.n_columns = int(self.nodes["column"].max(initial=0)) + 1
-        named = dict.fromkeys(program.names for program in programs if program.names is not None)
-        if len(named) > 1:
-            raise ValueError(f"the programs name their columns differently: {' and '.join(map(str, named))}")
-        self.names: Names = next(iter(named), None)
+        self.names = shared_names(program.names for program in programs)
 
     @classmethod
     def from_arrays(
@@ -82,7 +79,9 @@ class Population:
         end = _gather(first.nodes, first.starts, nodes, starts, 0)
         _gather(second.nodes, second.starts, nodes, starts[len(first) :], end)
         n_columns = max(self.n_columns, other.n_columns)
-        return Population.from_arrays(nodes, starts, n_columns, custom, self.names or other.names)
+        return Population.from_arrays(
+            nodes, starts, n_columns, custom, shared_names([self.names, other.names])
+        )
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from numbers import Integral
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -15,8 +16,8 @@ class Threads:
     """`n_jobs` threads, counted as in scikit-learn, of which the caller's is one."""
 
     def __init__(self, n_jobs: int | None = None) -> None:
-        if n_jobs == 0:
-            raise ValueError("n_jobs must not be 0: use 1 for one thread, or -1 for every core")
+        if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+            raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}")
         self.count = (
             1 if n_jobs is None else n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
         )

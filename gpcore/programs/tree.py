@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -27,6 +27,25 @@ from gpcore.programs.operators import Operator, as_operator
 Folded = TypeVar("Folded")
 Names = tuple[str, ...] | None
 MAX_COLUMNS = 1_000_000
+
+
+def checked_names(names: Iterable[str] | None) -> Names:
+    if names is None:
+        return None
+    listed = tuple(names)
+    if isinstance(names, str) or not all(isinstance(name, str) for name in listed):
+        raise TypeError(f"names must be a sequence of strings, not {names!r}")
+    if len(set(listed)) < len(listed):
+        raise ValueError(f"column names must be distinct, but {max(listed, key=listed.count)!r} is repeated")
+    return tuple(map(str, listed))
+
+
+def shared_names(candidates: Iterable[Names]) -> Names:
+    """Return the column names of programs that are being joined; those that have any must agree."""
+    named = dict.fromkeys(names for names in candidates if names is not None)
+    if len(named) > 1:
+        raise ValueError(f"the programs name their columns differently: {' and '.join(map(str, named))}")
+    return next(iter(named), None)
 
 
 class Tree:
@@ -65,7 +84,7 @@ class Tree:
         if (size := 1 + len(below) // NODE.itemsize) > MAX_SIZE:
             raise ValueError(f"the formula is too large: the limit is {MAX_SIZE:,} nodes")
         root = PACKED_NODE.pack(code_of(operator, custom), operator.arity, size, 0, 0.0)
-        return cls(root + below, custom, first.names or last.names)
+        return cls(root + below, custom, first._names_with(last))
 
     @property
     def nodes(self) -> np.ndarray:
@@ -132,7 +151,7 @@ class Tree:
         sizes = head["size"].astype(np.intp)
         head["size"] = sizes + (np.arange(at) + sizes > at) * (piece.size - removed)
         data = head.tobytes() + piece.coded_for(custom) + self.data[(at + removed) * NODE.itemsize :]
-        return type(self)(data, custom, self.names)
+        return type(self)(data, custom, self._names_with(piece))
 
     def with_constants(self, values: Iterable[float]) -> Self:
         nodes, array = self.nodes.copy(), np.array(list(values), float)
@@ -141,10 +160,31 @@ class Tree:
         nodes["value"][nodes["code"] == CONSTANT] = array
         return type(self)(nodes.tobytes(), self.custom, self.names)
 
+    def substitute(self, inputs: Mapping[int, Tree]) -> Self:
+        """Return a copy with a program in place of each of the given columns."""
+        if all(tree.size == 1 and tree.data[0] == VARIABLE for tree in inputs.values()):
+            nodes = [
+                PACKED_NODE.pack(*node)
+                if node[0] != VARIABLE or node[3] not in inputs
+                else inputs[node[3]].data
+                for node in PACKED_NODE.iter_unpack(self.data)
+            ]
+            return type(self)(b"".join(nodes), self.custom)
+        tree = self.fold(
+            self.constant, lambda column: inputs.get(column) or self.variable(column), self.apply
+        )
+        return type(self)(tree.data, tree.custom)
+
     def with_names(self, names: Sequence[str] | None) -> Self:
         if names is not None and self.columns and len(names) <= self.columns[-1]:
             raise ValueError(f"the program reads column {self.columns[-1]}, but has {len(names)} names")
-        return type(self)(self.data, self.custom, None if names is None else tuple(names))
+        return type(self)(self.data, self.custom, checked_names(names))
+
+    def _names_with(self, other: Tree) -> Names:
+        if self.names == other.names:
+            return self.names
+        names, unnamed = shared_names([self.names, other.names]), other if self.names else self
+        return unnamed.with_names(names).names if unnamed.columns else names
 
     def name_of(self, column: int) -> str:
         return f"x{column}" if self.names is None else self.names[column]

@@ -17,6 +17,11 @@ class Elite(NamedTuple):
     loss: float
 
 
+def _require_a_loss_each(population: Population, losses: np.ndarray) -> None:
+    if losses.shape != (len(population),):
+        raise ValueError(f"{len(population)} programs need as many losses, not shape {losses.shape}")
+
+
 class Front:
     """The programs that beat every smaller one, smallest first."""
 
@@ -25,6 +30,7 @@ class Front:
         self._to_beat = np.full(grammar.max_size + 1, np.inf)  # the best loss at each size or below
 
     def offer(self, population: Population, losses: np.ndarray) -> None:
+        _require_a_loss_each(population, losses)
         winners = np.empty(len(self._to_beat), np.int64)
         for index in winners[
             : _improve_front(population.nodes, population.starts, losses, self._to_beat, winners)
@@ -80,6 +86,7 @@ class HallOfFame:
         self._keys = np.zeros(size, np.uint64)
 
     def offer(self, population: Population, losses: np.ndarray) -> None:
+        _require_a_loss_each(population, losses)
         if len(self._losses):
             population = population.coded_for(self._grammar.custom)
             _improve_hall(population.nodes, population.starts, losses, self._nodes, self._losses, self._keys)

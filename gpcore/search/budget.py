@@ -3,21 +3,11 @@
 from __future__ import annotations
 
 import math
-import time
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from numba.core import event
-
+from gpcore.programs.jit import clock
 from gpcore.search.grammar import require_integer
-
-_compiling = event.TimingListener()
-event.register("numba:compiler_lock", _compiling)
-
-
-def clock() -> float:
-    """Return seconds that do not run while Numba compiles, so that a first fit searches as long as any."""
-    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)
 
 
 @dataclass

@@ -82,6 +82,8 @@ class Grammar:
             raise ValueError(f"constants must be a range (low, high) or None, not {self.constants!r}")
         if isinstance(self.operators, str) or not isinstance(self.operators, Iterable) or not self.members:
             raise ValueError(f"operators must be a list such as ['add', 'mul'], not {self.operators!r}")
+        if not isinstance(self.nesting, Nesting | None):
+            raise ValueError(f"nesting must be a Nesting(anywhere=..., directly=...), not {self.nesting!r}")
         self.rules  # noqa: B018 (it checks the nesting)
 
     @cached_property

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
 from gpcore.programs.threads import Threads, batches
-from gpcore.search.budget import Allowance, clock
+from gpcore.search.budget import Allowance
 from gpcore.search.cache import hashes
 from gpcore.search.run import Run
 
@@ -25,6 +26,8 @@ class Scorer:
         population = population.coded_for(run.strategy.grammar.custom)
         if len(population) > self.allowance.candidates_left:
             population = population[: int(self.allowance.candidates_left)]
+        if self.tuner:  # it writes in place, and a plug-in may have returned nodes that it or the run holds
+            population = population.copy()
         keys = hashes(population)
         losses, fresh, firsts = run.cache.look_up(keys)
         if len(fresh) * self.cost > self.allowance.evaluations_left:

@@ -17,16 +17,21 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Tournament:
-    """The best of `size` programs drawn at random. Of equal losses the first drawn wins."""
+    """The best of `size` programs drawn at random. Of equal losses the first drawn wins.
+
+    With `parsimony`, each node counts as that share of a program's loss, which must then be positive.
+    """
 
     size: int = 5
+    parsimony: float = 0.0
 
     def __post_init__(self) -> None:
         require_integer("tournament_size", self.size, 1)
 
     def __call__(self, run: gpcore.Run, count: int) -> np.ndarray:
         winners = np.empty(count, np.int64)
-        _tournaments(run.losses, int(self.size), winners, random_state(run.rng))
+        losses = run.losses * np.exp(self.parsimony * run.population.sizes) if self.parsimony else run.losses
+        _tournaments(losses, int(self.size), winners, random_state(run.rng))
         return winners
 
 

@@ -1,0 +1,80 @@
+"""Constants snapped to simple numbers, or rounded, where the data cannot tell the difference."""
+
+import numpy as np
+
+from gpcore.fitting.critic import Critic, Verdict
+from gpcore.fitting.jacobian import jacobian
+from gpcore.programs.program import Program
+from gpcore.programs.simple_numbers import COSTS, SIMPLE_COSTS, SIMPLE_NUMBERS
+
+# A zero takes a term or a factor with it, and a one needs no writing.
+_SNAP_COSTS = SIMPLE_COSTS - 7.0 * (SIMPLE_NUMBERS == 0) - 2.5 * (abs(SIMPLE_NUMBERS) == 1)
+
+
+def snapped(verdict: Verdict, critic: Critic) -> list[Program]:
+    """Return the formula with one constant snapped, then two, and so on, the most convincing first.
+
+    The constants' errors are taken as jointly Gaussian, so that each snap moves and narrows the others.
+    """
+    formula, data, description = verdict.formula, critic.data.sample(1024), critic.description
+    values = formula.constants
+    free = np.flatnonzero([value not in COSTS for value in values.tolist()])
+    if not len(free):
+        return []
+    with np.errstate(all="ignore"):
+        columns = (
+            np.nan_to_num(jacobian(formula, data.X)[:, free], posinf=0, neginf=0)
+            * np.sqrt(data.shares)[:, None]
+        )
+        scales = np.linalg.norm(columns, axis=0) + 1e-150
+        error = max(
+            np.square(formula(data.X) - data.y) @ data.shares, 1e-22 * np.square(data.y) @ data.shares
+        )
+        if not np.isfinite(scales.sum() + error):
+            return []
+        _, singular, axes = np.linalg.svd(columns / scales, full_matrices=False)
+        # A root of the covariance: conditioning it, unlike the covariance itself, loses no digits.
+        root = axes.T / np.maximum(singular, 1e-13) / scales[:, None] * np.sqrt(error / description.n_rows)
+        return _snap_in_turn(formula, values, free, root, description.free_constant(verdict.loss))
+
+
+def _snap_in_turn(
+    formula: Program, values: np.ndarray, free: np.ndarray, root: np.ndarray, price: float
+) -> list[Program]:
+    chain = []
+    while len(free):
+        variances = np.square(root).sum(axis=1) + 1e-300
+        costs = np.square(values[free, None] - SIMPLE_NUMBERS) / (2 * variances[:, None]) + _SNAP_COSTS
+        # Where the data say nothing, a short move is safer, since the model is not linear.
+        costs += 0.5 * np.minimum(abs(values[free, None] - SIMPLE_NUMBERS), 4)
+        which, target = np.unravel_index(np.argmin(costs), costs.shape)
+        if not costs[which, target] < price + 2:
+            break
+        pull = root @ root[which] / variances[which]
+        values[free] += pull * (SIMPLE_NUMBERS[target] - values[free[which]])
+        values[free[which]] = SIMPLE_NUMBERS[target]
+        root, free = np.delete(root - np.outer(pull, root[which]), which, axis=0), np.delete(free, which)
+        if not np.isfinite(values).all():
+            break
+        chain.append(formula.with_constants(values))
+    return chain
+
+
+def rounded(verdict: Verdict, critic: Critic) -> Verdict:
+    """Return the formula with as few digits as leave its loss all but the same."""
+    values = verdict.formula.constants.tolist()
+    if all(value in COSTS for value in values):
+        return verdict
+    excess = verdict.loss - critic.description.least
+    variants = (
+        verdict.formula.with_constants(
+            value if value in COSTS else float(f"{value:.{digits}g}") for value in values
+        )
+        for digits in (3, 4, 5, 6, 8, 10, 12, 14)
+    )
+    close = (
+        new
+        for new in critic.fit(variants)
+        if critic.is_exact(new.loss) or new.loss <= verdict.loss + 1e-4 * excess
+    )
+    return next(close, verdict)

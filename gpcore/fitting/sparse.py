@@ -1,0 +1,227 @@
+"""Sparse sums, and ratios of sparse sums, whose terms are products of powers of given atoms.
+
+The terms are far too many to list, so the search walks: each step tries every present term times every
+move (an atom, or a pair of columns, to a small power), takes the best, and drops terms that no longer pay.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+
+from gpcore.fitting.readouts import weighted_sum
+from gpcore.programs.interpreter import evaluate
+from gpcore.programs.program import Program
+
+Powers = tuple[tuple[int, float], ...]  # sorted pairs of an atom's number and its exponent
+_EXACT = 1e-25
+_SHORTLIST = 12
+
+
+class Term(NamedTuple):
+    powers: Powers
+    below: bool = False  # it belongs to the denominator
+
+
+class Atoms:
+    """The columns and further pieces, with their values. Pieces with the same values are merged."""
+
+    def __init__(
+        self, X: np.ndarray, pieces: Sequence[Program], exponents: Sequence[float] = (1, -1, 2, -2)
+    ) -> None:
+        self.n_columns = X.shape[1]
+        programs = [
+            *map(Program.variable, range(self.n_columns)),
+            *sorted(pieces, key=lambda piece: piece.size),
+        ]
+        values = evaluate(programs, X)
+        with np.errstate(all="ignore"):
+            self.units = np.sqrt(np.square(values).mean(axis=1))
+            values = values / self.units[:, None]
+            prints = np.round(abs(values @ np.cos(np.arange(len(X)))), 9)
+        kept = np.unique(prints, return_index=True)[1]
+        kept = np.union1d(kept[np.ptp(values[kept], axis=1) > 1e-9], range(self.n_columns))
+        self.programs, self.values, self.units = [programs[at] for at in kept], values[kept], self.units[kept]
+        self.costs = [1.4 * program.size + math.log(self.n_columns) for program in self.programs]
+        self._list_moves(exponents)
+
+    def _list_moves(self, exponents: Sequence[float]) -> None:
+        columns, signs = range(self.n_columns), [power for power in exponents if abs(power) == 1]
+        moves: list[Powers] = [((atom, power),) for atom in columns for power in exponents]
+        moves += [((a, p), (b, q)) for a, b in combinations(columns, 2) for p, q in product(signs, repeat=2)]
+        n_mixed = len(moves)
+        moves += [((atom, power),) for power in signs for atom in range(self.n_columns, len(self.programs))]
+        with np.errstate(all="ignore"):
+            rows = [
+                *map(self.row, moves[:n_mixed]),
+                *(self.values[self.n_columns :] ** power for power in signs),
+            ]
+            values = np.vstack([np.ones(self.values.shape[1]), *rows])
+        usable = abs(values).max(axis=1) < 1e30
+        self.moves = [move for move, keep in zip([(), *moves], usable, strict=True) if keep]
+        self.move_values = values[usable]
+        self.move_squares = np.square(self.move_values)
+
+    def row(self, powers: Powers) -> np.ndarray:
+        return math.prod(
+            (self.values[atom] ** power for atom, power in powers), start=np.ones(self.values.shape[1])
+        )
+
+    def cost(self, powers: Powers) -> float:
+        return 5 + sum(
+            self.costs[atom] + 0.7 * (abs(power) - 1) + 3 * (power % 1 != 0) for atom, power in powers
+        )
+
+    def formula(self, terms: Iterable[tuple[Powers, float]]) -> Program:
+        parts, coefficients = [], []
+        for powers, coefficient in terms:
+            factors = [self.programs[atom] ** power for atom, power in powers]
+            parts.append(reduce(Program.__mul__, factors) if factors else Program.constant(1))
+            coefficients.append(coefficient / math.prod(self.units[atom] ** power for atom, power in powers))
+        return weighted_sum(parts, np.nan_to_num(coefficients, posinf=0, neginf=0).tolist())
+
+
+class _Fit(NamedTuple):
+    terms: list[Term]
+    basis: np.ndarray
+    residual: np.ndarray
+    coefficients: np.ndarray
+    error: float
+    without: np.ndarray  # the error if each term were dropped
+
+
+class SparseSearch:
+    """Fits goal ~ P, or goal ~ P/Q as goal*Q - P ~ 0 with one more row that holds Q's mean at 1."""
+
+    def __init__(
+        self,
+        atoms: Atoms,
+        goal: np.ndarray,
+        weights: np.ndarray,
+        ratio: bool = False,
+        n_rows: float | None = None,
+    ) -> None:
+        self.atoms, self.ratio, self.n_rows = atoms, ratio, n_rows or len(goal)
+        roots = np.sqrt(weights / weights.sum())
+        self.unit = float(np.linalg.norm(roots * goal / (abs(goal).max() or 1)) * abs(goal).max()) or 1.0
+        weighted = roots * (goal / self.unit)
+        self._sides = roots, -weighted
+        self._goal = np.append(np.zeros(len(goal)), 1.0) if ratio else np.append(weighted, 0.0)
+        self.evaluations = 0
+
+    def formulas(
+        self, start: Sequence[Term], max_terms: int, steps: int, rng: np.random.Generator
+    ) -> list[Program]:
+        """Walk from the given terms; return the best formula found with each number of terms."""
+        best: dict[int, _Fit] = {}
+        with np.errstate(all="ignore"):
+            fit = self._fit(list(dict.fromkeys([Term((), self.ratio), *start])))
+            tried: set[Term] = set()
+            for _ in range(steps if fit else 0):
+                if fit is None or fit.error < _EXACT or (new := self._best_new_term(fit, tried, rng)) is None:
+                    break
+                tried.add(new)
+                fit = self._fit([*fit.terms, new]) or fit
+                while len(fit.terms) > 2 and (smaller := self._drop(fit, len(fit.terms) > max_terms, new)):
+                    fit = smaller
+                self._note(fit, best)
+            fit = min(best.values(), key=self._length, default=fit)
+            while fit is not None:
+                self._note(fit, best)
+                fit = self._drop(fit, True) if len(fit.terms) > 1 + self.ratio else None
+            return [self._formula(best[count]) for count in sorted(best)]
+
+    def _length(self, fit: _Fit) -> float:
+        return self._misfit(fit.error, len(fit.terms)) + sum(
+            self.atoms.cost(term.powers) for term in fit.terms
+        )
+
+    def _misfit(self, error: np.ndarray | float, n_terms: int) -> np.ndarray:
+        return (self.n_rows - n_terms) / 2 * np.log(np.maximum(error, _EXACT))
+
+    def _note(self, fit: _Fit, best: dict[int, _Fit]) -> None:
+        if len(fit.terms) not in best or self._length(fit) < self._length(best[len(fit.terms)]):
+            best[len(fit.terms)] = fit
+
+    def _column(self, term: Term) -> np.ndarray:
+        row = self.atoms.row(term.powers)
+        return np.append(row * self._sides[term.below], row.mean() * term.below)
+
+    def _fit(self, terms: list[Term]) -> _Fit | None:
+        columns = np.array([self._column(term) for term in terms])
+        lengths = np.linalg.norm(columns, axis=1)
+        if len(terms) >= columns.shape[1] or not 0 < lengths.min() <= lengths.max() < np.inf:
+            return None
+        basis, triangle = np.linalg.qr((columns / lengths[:, None]).T)
+        if abs(np.diag(triangle)).min() < 1e-11:
+            return None
+        inverse, along = dtrtri(triangle)[0], self._goal @ basis
+        coefficients, residual = inverse @ along, self._goal - basis @ along
+        error = float(residual @ residual)
+        without = error + np.square(coefficients) / np.square(inverse).sum(axis=1)
+        return _Fit(terms, basis, residual, coefficients / lengths, error, without)
+
+    def _drop(self, fit: _Fit, forced: bool, spared: Term | None = None) -> _Fit | None:
+        """Return the fit without its least useful term, if that pays or is forced."""
+        costs = [-np.inf if term == spared else self.atoms.cost(term.powers) for term in fit.terms]
+        count = len(fit.terms)
+        changes = self._misfit(fit.without, count - 1) - self._misfit(fit.error, count) - np.array(costs)
+        worst = int(np.argmin(changes))
+        return self._fit(fit.terms[:worst] + fit.terms[worst + 1 :]) if forced or changes[worst] < 0 else None
+
+    def _bases(self, fit: _Fit) -> list[Term]:
+        """Return the terms that a move may multiply: the present ones, also with their pieces removed."""
+        powers = [(), *(term.powers for term in fit.terms)]
+        bare = [tuple(pair for pair in own if pair[0] < self.atoms.n_columns) for own in powers]
+        return [
+            Term(own, below)
+            for own in dict.fromkeys(powers + bare)
+            for below in (False, True)[: 1 + self.ratio]
+        ]
+
+    def _best_new_term(self, fit: _Fit, tried: set[Term], rng: np.random.Generator) -> Term | None:
+        atoms, bases = self.atoms, self._bases(fit)
+        rows = np.array([atoms.row(base.powers) for base in bases])
+        sided = rows * np.array([self._sides[base.below] for base in bases])
+        directions = np.column_stack([fit.residual, fit.basis])
+        # Every candidate's products with the residual and the basis, as one product of matrices.
+        weighted = sided[None] * directions[:-1].T[:, None]
+        lengths = np.square(sided) @ atoms.move_squares.T
+        if self.ratio:
+            means = rows * np.array([base.below for base in bases])[:, None] / rows.shape[1]
+            weighted += means[None] * directions[-1, :, None, None]
+            lengths += np.square(means @ atoms.move_values.T)
+        products = (weighted.reshape(-1, rows.shape[1]) @ atoms.move_values.T).reshape(-1, *lengths.shape)
+        new = lengths - np.einsum("kbm,kbm->bm", products[1:], products[1:])
+        gains = np.nan_to_num(
+            np.where(new > 1e-13 * lengths, np.square(products[0]) / new, 0), posinf=0
+        ).ravel()
+        self.evaluations += len(gains) // 16
+        count = min(_SHORTLIST + len(tried) // 2, len(gains))
+        shortlist = {}
+        for at in np.sort(np.argpartition(gains, -count)[-count:]).tolist():
+            base, move = bases[at // len(atoms.moves)], atoms.moves[at % len(atoms.moves)]
+            if gains[at] > 0 and (term := Term(_times(base.powers, move), base.below)) not in tried:
+                error = max(fit.error - gains[at], 1e-9 * fit.error)
+                shortlist[term] = self._misfit(error, len(fit.terms)) + atoms.cost(term.powers) + rng.gumbel()
+        return min(shortlist, key=shortlist.__getitem__, default=None)
+
+    def _formula(self, fit: _Fit) -> Program:
+        pairs = list(zip(fit.terms, fit.coefficients.tolist(), strict=True))
+        above = self.atoms.formula((term.powers, c * self.unit) for term, c in pairs if not term.below)
+        return (
+            above / self.atoms.formula((term.powers, c) for term, c in pairs if term.below)
+            if self.ratio
+            else above
+        )
+
+
+def _times(first: Powers, second: Powers) -> Powers:
+    total: Counter[int] = Counter(dict(first))
+    total.update(dict(second))
+    return tuple(sorted(pair for pair in total.items() if pair[1]))

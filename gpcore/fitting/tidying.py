@@ -1,0 +1,108 @@
+"""Tidying: drop what does not pay for itself, snap constants, and write the rest as briefly as it goes."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gpcore.fitting.critic import Critic, Verdict, best_verdicts
+from gpcore.fitting.snapping import rounded, snapped
+from gpcore.programs.interpreter import evaluate
+from gpcore.programs.jit import clock
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+from gpcore.programs.rewriting import Rewriter
+
+_ROUNDS = 12
+_SCREENING_ROWS = 256
+
+
+class Tidier:
+    """Shortens a formula's description, one round of edits after another, until none helps."""
+
+    def __init__(
+        self,
+        critic: Critic,
+        rewriter: Rewriter,
+        allowed: Callable[[Program], bool] = lambda formula: True,
+        deadline: float = math.inf,
+    ) -> None:
+        self.critic, self.rewriter, self.allowed, self.deadline = critic, rewriter, allowed, deadline
+        sample = critic.data.sample(_SCREENING_ROWS)
+        self.screen = (
+            critic if sample is critic.data else critic.on(sample, min(critic.description.n_rows, 1000))
+        )
+
+    def tidy(self, formula: Program) -> list[Verdict]:
+        """Return the formulas on the way, the last of which is the tidiest."""
+        path = self.critic.fit([formula], 20)
+        if path[0].loss == math.inf:
+            return []
+        loosened = False
+        for _ in range(_ROUNDS):
+            current = path[-1]
+            # Too large a formula must shrink at any cost.
+            to_beat = current.length - 0.01 if self.allowed(current.formula) else math.inf
+            step = self._better(self._snaps(current), to_beat) or self._better(self._cuts(current), to_beat)
+            if not step and not loosened and not self.critic.is_exact(current.loss):
+                step, loosened = self._better(self._loosenings(current), to_beat), True
+            if not step or clock() > self.deadline:
+                break
+            path += step
+        return [*path, *self._rewritten(path[-1])]
+
+    def _better(self, formulas: list[Program], to_beat: float) -> list[Verdict]:
+        verdicts = self.critic.fit(dict.fromkeys(map(self.rewriter.plain, formulas)), 10)
+        return best_verdicts(
+            v for v in verdicts if v.length < to_beat and (to_beat == math.inf or self.allowed(v.formula))
+        )
+
+    def _snaps(self, current: Verdict) -> list[Program]:
+        chain = snapped(current, self.critic)
+        return (
+            [chain[at] for at in sorted({0, len(chain) // 2, max(len(chain) - 2, 0), len(chain) - 1})]
+            if chain
+            else []
+        )
+
+    def _cuts(self, current: Verdict) -> list[Program]:
+        """Return the most promising ways to take a part out, and the formula's other forms."""
+        [loose] = self.screen.fit([self.rewriter.loosened(current.formula)])
+        candidates = best_verdicts(self.screen.fit(self._cut_variants(current.formula), 6), 3)
+        if loose.formula.size > current.formula.size:
+            candidates += best_verdicts(self.screen.fit(self._cut_variants(loose.formula), 6), 2)
+        settled = [self._settled(candidate, self.screen) for candidate in candidates]
+        return [*settled, *self.rewriter.forms(current.formula)]
+
+    def _cut_variants(self, formula: Program) -> Iterator[Program]:
+        """Put in place of each subtree its mean, or one of its children scaled to match it."""
+        whole = Population([formula])
+        parts = Population.from_arrays(whole.nodes, np.arange(formula.size), whole.n_columns, whole.custom)
+        with np.errstate(all="ignore"):
+            values = evaluate(parts, self.screen.data.X)
+            means, sizes = values.mean(axis=1), formula.nodes["size"].tolist()
+            for at, (size, arity) in enumerate(zip(sizes, formula.nodes["arity"].tolist(), strict=True)):
+                if np.isfinite(means[at]) and (arity or np.ptp(values[at])):
+                    yield formula.replace(at, Program.constant(means[at]))
+                if arity == 1 and np.isfinite(
+                    factor := values[at] @ values[at + 1] / (values[at + 1] @ values[at + 1])
+                ):
+                    yield formula.replace(at, factor * formula.subtree(at + 1))
+                elif arity == 2 and size > 3:
+                    for child in at + 1, at + 1 + sizes[at + 1]:
+                        if sizes[child] > 1:
+                            yield formula.replace(at, formula.subtree(child))
+
+    def _loosenings(self, current: Verdict) -> list[Program]:
+        """Free the numbers that a formula only implies, fit them, and snap back those that stay."""
+        loose = [self.rewriter.loosened(current.formula, everywhere) for everywhere in (False, True)]
+        return [self._settled(verdict, self.critic) for verdict in self.screen.fit(loose, 30)]
+
+    def _settled(self, verdict: Verdict, critic: Critic) -> Program:
+        [plain] = critic.fit([self.rewriter.plain(verdict.formula)], 10)
+        return [plain.formula, *(snapped(plain, critic) if plain.loss < math.inf else [])][-1]
+
+    def _rewritten(self, verdict: Verdict) -> list[Verdict]:
+        forms = [form for form in self.rewriter.forms(verdict.formula) if self.allowed(form)]
+        [shortest] = best_verdicts([*self.critic.fit(forms), verdict]) or [verdict]
+        return [rounded(shortest, self.critic)]

@@ -1,0 +1,230 @@
+"""Formulas as sums of products of powers, in which like terms and like factors merge.
+
+The rules may use the signs that subexpressions have on the data, so that sqrt(x**2) is x if x is positive.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.operators import BY_SPELLING, Operator
+from gpcore.programs.simple_numbers import cleaned
+from gpcore.programs.tree import Tree
+
+# Nested tuples, so that forms can be hashed and sorted. A factor is (COLUMN, column), (BRACKET, sum) or
+# (CALL, name, *sums); a product is sorted pairs of factor and exponent; a sum, of product and coefficient.
+Factor = tuple[Any, ...]
+Product = tuple[tuple[Factor, float], ...]
+Sum = tuple[tuple[Product, float], ...]
+COLUMN, BRACKET, CALL = range(3)
+
+_FIXED_POWERS = {"square": 2.0, "cube": 3.0, "sqrt": 0.5}
+_ODD = {"sin", "tan", "tanh", "arcsin", "arctan"}
+_MOST_EXPANDED_TERMS = 40
+
+
+def number(value: float) -> Sum:
+    return (((), float(value)),) if value else ()
+
+
+def alone(factor: Factor, exponent: float = 1.0) -> Sum:
+    return ((((factor, exponent),), 1.0),)
+
+
+def value_of(form: Sum) -> float | None:
+    return 0.0 if not form else form[0][1] if len(form) == 1 and not form[0][0] else None
+
+
+def _merged(pairs: Iterable[tuple[Any, float]]) -> Any:
+    totals: dict[Any, float] = {}
+    for key, amount in pairs:
+        before = totals.get(key, 0.0)
+        totals[key] = 0.0 if abs(before + amount) < 1e-14 * abs(before) else before + amount
+    return tuple(sorted((key, cleaned(total)) for key, total in totals.items() if total))
+
+
+def added(*forms: Sum) -> Sum:
+    return _merged(term for form in forms for term in form)
+
+
+def scaled(form: Sum, factor: float) -> Sum:
+    return tuple((product, cleaned(coefficient * factor)) for product, coefficient in form) if factor else ()
+
+
+def joined(*products: Product) -> Product:
+    return _merged(pair for product in products for pair in product)
+
+
+def raised(product: Product, exponent: float) -> Product:
+    return tuple((factor, cleaned(power * exponent)) for factor, power in product)
+
+
+def term(product: Product, coefficient: float) -> Sum:
+    """Return one term as a sum, with its exponentials as one, and with no bracket around a lone sum."""
+    exponents = [scaled(factor[2], power) for factor, power in product if factor[:2] == (CALL, "exp")]
+    if len(exponents) > 1 or any(factor[:2] == (CALL, "exp") and power != 1 for factor, power in product):
+        rest, exponent = tuple(pair for pair in product if pair[0][:2] != (CALL, "exp")), added(*exponents)
+        product = joined(rest, (((CALL, "exp", exponent), 1.0),)) if exponent else rest
+    if len(product) == 1 and product[0][0][0] == BRACKET and product[0][1] == 1:
+        return scaled(product[0][0][1], coefficient)
+    return ((product, cleaned(coefficient)),) if coefficient else ()
+
+
+def common_factors(form: Sum) -> Product:
+    """Return the lowest power of each factor in any term, which leaves the terms free of fractions."""
+    powers = [dict(product) for product, _ in form]
+    lowest = {factor: min(own.get(factor, 0.0) for own in powers) for own in powers for factor in own}
+    return tuple(sorted((factor, power) for factor, power in lowest.items() if power))
+
+
+def divided(form: Sum, divisor: Product) -> Sum:
+    inverse = raised(divisor, -1)
+    return added(*(term(joined(product, inverse), coefficient) for product, coefficient in form))
+
+
+def as_term(form: Sum) -> tuple[Product, float]:
+    """Return a sum as one term, in a bracket if need be. A bracket has one coefficient that is 1."""
+    if len(form) < 2:
+        return form[0] if form else ((), 0.0)
+    shared = tuple(pair for pair in form[0][0] if all(pair in product for product, _ in form))
+    form = divided(form, shared) if shared else form
+    is_shift = len(form) == 2 and not form[0][0] and len(form[1][0]) == 1 and form[1][0][0][1] == 1
+    lead = form[is_shift and form[1][0][0][0][0] == COLUMN][1]  # x + 0.82, but 1 + 0.82*x*y
+    return joined(shared, (((BRACKET, scaled(form, 1 / lead)), 1.0),)), lead
+
+
+def multiplied(a: Sum, b: Sum) -> Sum:
+    for form, other in (a, b), (b, a):
+        if (value := value_of(other)) is not None:
+            return scaled(form, value)
+    (first, first_coefficient), (second, second_coefficient) = as_term(a), as_term(b)
+    return term(joined(first, second), first_coefficient * second_coefficient)
+
+
+def expanded(form: Sum) -> Sum:
+    """Multiply out the brackets with small positive powers, as far as that keeps the sum short."""
+    terms: list[Sum] = []
+    for product, coefficient in form:
+        opened = [pair for pair in product if pair[0][0] == BRACKET and pair[1] in (1, 2, 3)]
+        result = ((tuple(pair for pair in product if pair not in opened), coefficient),)
+        for factor, power in opened:
+            inner = expanded(factor[1])
+            for _ in range(int(power)):
+                result = added(*(term(joined(p, q), c * d) for p, c in result for q, d in inner))
+                if len(result) > _MOST_EXPANDED_TERMS:
+                    return form
+        terms.append(result)
+    return added(*terms)
+
+
+class Algebra:
+    """Brings programs to normal form. `sign` gives 1 or -1 for a factor that keeps that sign, or else 0."""
+
+    def __init__(self, sign: Callable[[Factor], int]) -> None:
+        self.sign = sign
+        self.operators = dict(BY_SPELLING)
+
+    def form_of(self, tree: Tree) -> Sum:
+        """Return the normal form; raise ArithmeticError if a constant in it is not finite."""
+        return tree.fold(number, lambda column: alone((COLUMN, column)), self.apply)
+
+    def apply(self, operator: Operator, a: Sum, b: Sum = ()) -> Sum:
+        name = operator.name
+        match name:
+            case "add" | "sub":
+                return added(a, b if name == "add" else scaled(b, -1))
+            case "mul" | "div":
+                return multiplied(a, b if name == "mul" else self.power(b, -1.0))
+            case "neg":
+                return scaled(a, -1)
+        arguments = (a, b)[: operator.arity]
+        if None not in (values := [value_of(argument) for argument in arguments]):
+            with np.errstate(all="ignore"):
+                value = float(operator.function(*np.array(values))) if operator.is_builtin else None
+            if value is not None:
+                return number(_finite(value))
+        if name in _FIXED_POWERS or (name == "pow" and value_of(b) is not None):
+            return self.power(a, _FIXED_POWERS.get(name) or value_of(b) or 0.0)
+        if name == "pow" and (base := value_of(a)) and base > 0:
+            return self._exponential(scaled(b, math.log(base)))
+        if name in ("exp", "log"):
+            return self._exponential(a) if name == "exp" else self._logarithm(a)
+        if name in _ODD or name == "cos":
+            return self._symmetric(name, a)
+        if name == "abs" and (sign := self._sign_of(*as_term(a))):
+            return scaled(a, sign)
+        self.operators[name] = operator
+        return alone((CALL, name, *arguments))
+
+    def power(self, form: Sum, exponent: float) -> Sum:
+        product, coefficient = as_term(form)
+        if exponent.is_integer():
+            return term(raised(product, exponent), _finite(coefficient**exponent)) if exponent else number(1)
+        positive, rest, sign = self._split_by_sign(product, coefficient)
+        size = _finite(abs(coefficient) ** exponent)
+        if sign > 0 and len(rest) == 1 and rest[0][1] % 2 == 1:
+            positive += rest
+        elif rest or sign < 0:
+            positive += (((BRACKET, term(rest, sign)), 1.0),)
+        return term(joined(raised(positive, exponent)), size)
+
+    def _split_by_sign(self, product: Product, coefficient: float) -> tuple[Product, Product, float]:
+        """Return the factors that are positive, or made so by negating a bracket; the rest; the sign left."""
+        positive, rest, sign = [], [], math.copysign(1, coefficient)
+        for factor, power in product:
+            own = self.sign(factor) if power.is_integer() else 1
+            if own < 0 and factor[0] == BRACKET:
+                factor, own, sign = (BRACKET, scaled(factor[1], -1)), 1, sign * (-1) ** power
+            (positive if own > 0 else rest).append((factor, power))
+        return tuple(positive), tuple(rest), sign
+
+    def _sign_of(self, product: Product, coefficient: float) -> float:
+        signs = [1 if power % 2 != 1 else self.sign(factor) for factor, power in product]
+        return math.prod(signs) * math.copysign(1, coefficient)
+
+    def _exponential(self, form: Sum) -> Sum:
+        result, rest = number(1), []
+        for product, coefficient in form:
+            if not product and abs(coefficient) < 200:
+                result = scaled(result, math.exp(coefficient))
+            elif len(product) == 1 and product[0][0][:2] == (CALL, "log") and product[0][1] == 1:
+                result = multiplied(result, self.power(product[0][0][2], coefficient))
+            else:
+                rest.append((product, coefficient))
+        return multiplied(result, alone((CALL, "exp", tuple(rest)))) if rest else result
+
+    def _logarithm(self, form: Sum) -> Sum:
+        if len(form) != 1:
+            return alone((CALL, "log", form))
+        [(product, coefficient)] = form
+        outside = [factor[2] for factor, _ in product if factor[:2] == (CALL, "exp")]
+        product = tuple(pair for pair in product if pair[0][:2] != (CALL, "exp"))
+        if not product:
+            return added(*outside, self.apply(BY_SPELLING["log"], number(coefficient)))
+        lead = product[0][1] if coefficient > 0 and all(self.sign(f) > 0 for f, _ in product) else 1.0
+        if len({abs(power) for _, power in product}) > 1:
+            lead = 1.0
+        inside = term(raised(product, 1 / lead), _finite(coefficient ** (1 / lead)))
+        return added(*outside, scaled(alone((CALL, "log", inside)), lead))
+
+    def _symmetric(self, name: str, form: Sum) -> Sum:
+        """Make the first coefficient positive, and take whole quarter turns out of a sine or cosine."""
+        sign = 1.0
+        if form[not form[0][0]][1] < 0:
+            form, sign = scaled(form, -1), -1.0 if name in _ODD else 1.0
+        if name in ("sin", "cos") and not form[0][0] and abs(form[0][1]) < 1e6:
+            quarters = round(form[0][1] / (math.pi / 2))
+            form = added(form, number(-quarters * math.pi / 2))
+            quarters += name == "cos"
+            name, sign = ("sin", "cos")[quarters % 2], sign * (-1) ** (quarters // 2 % 2)
+        return scaled(alone((CALL, name, form)), sign)
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ArithmeticError("a constant is not finite")
+    return value

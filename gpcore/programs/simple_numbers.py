@@ -1,0 +1,34 @@
+"""The numbers that laws are written with: integers, simple fractions, and their multiples of pi."""
+
+import math
+from bisect import bisect_left
+from fractions import Fraction
+
+import numpy as np
+
+
+def _costs() -> dict[float, float]:
+    """Return the nats that it takes to name each positive simple number."""
+    fractions = {Fraction(p, q) for p in range(1, 13) for q in (1, 2, 3, 4, 5, 6, 8, 10)}
+    costs = {float(f): 0.5 + 1.3 * math.log(f.numerator * f.denominator) for f in fractions}
+    costs |= {float(n): 0.5 + 1.3 * math.log(n) for n in range(13, 33)}
+    small = {Fraction(p, q) for p in (1, 2, 3, 4, 8) for q in (1, 2, 3, 4, 8)}
+    for factor, cost in (math.pi, 3.0), (1 / math.pi, 3.0), (math.pi**2, 6.0), (math.pi**-2, 6.0):
+        costs |= {float(f) * factor: costs[float(f)] + cost for f in small}
+    return costs
+
+
+_POSITIVE = _costs()
+COSTS = {0.0: 0.5} | _POSITIVE | {-number: cost + 0.5 for number, cost in _POSITIVE.items()}
+_SORTED = sorted(COSTS)
+SIMPLE_NUMBERS = np.array(_SORTED)
+SIMPLE_COSTS = np.array([COSTS[number] for number in _SORTED])
+
+
+def cleaned(value: float) -> float:
+    """Undo the rounding error of arithmetic on simple numbers."""
+    at = bisect_left(_SORTED, value)
+    for number in _SORTED[max(at - 1, 0) : at + 1]:
+        if abs(value - number) <= 2e-15 * abs(number):
+            return number
+    return value

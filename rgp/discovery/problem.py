@@ -1,0 +1,71 @@
+"""The data of a search, with what every stage needs to know about them."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from gpcore import Critic, Data, Probes, Program, RegressionObjective
+
+JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all at the end
+_NEIGHBOUR_ROWS = 512
+_SURVEYED_ROWS = 2000
+
+
+class Problem(RegressionObjective):
+    """The loss of a whole formula on all rows, with the smaller samples on which the search works."""
+
+    def __init__(self, data: Data, loss: Any = "squared") -> None:
+        super().__init__(data, loss=loss, linear_scaling=False)
+        self.judged = data.sample(JUDGED_ROWS)
+        self.critic = Critic(self.judged, self.loss)
+        self.small_critic = self.critic.on(self.judged.sample(256))
+        self.probes = Probes(self.judged)
+        self.is_robust = self.loss.error is not None
+        X = self.judged.sample(_SURVEYED_ROWS).X
+        self.varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
+        self.magnitudes = np.array(
+            [np.median(abs(column[column != 0])) if column.any() else 1.0 for column in X.T]
+        )
+        self._neighbours: dict[tuple[int, ...], tuple[Data, Data]] = {}
+
+    @cached_property
+    def _survey(self) -> tuple[Data, np.ndarray]:
+        """A sample, and each column's rank and squared rank in it, standardised."""
+        sample = self.judged.sample(_SURVEYED_ROWS)
+        ranks = _standardised(rankdata(sample.X, axis=0))
+        return sample, np.stack([ranks, _standardised(ranks**2)])
+
+    def dependence(self, formula: Program) -> np.ndarray:
+        """Say, for each column, how strongly the formula's errors or their sizes follow it."""
+        sample, features = self._survey
+        errors = np.nan_to_num(sample.y - formula(sample.X))
+        ranks = _standardised(rankdata(np.column_stack([errors, abs(errors)]), axis=0))
+        return np.square(ranks.T @ features / len(sample)).sum(axis=(0, 1))
+
+    def coordinates(self, columns: list[int]) -> np.ndarray:
+        """Return the rows as points for finding neighbours."""
+        return _standardised(self.judged.X[:, columns or [0]]).astype(np.float32)
+
+    def structure(self, formula: Program) -> float:
+        """Return the rank correlation of neighbouring rows' errors: near 0 for noise, near 1 for misfit."""
+        columns = tuple(self.varying.tolist() if len(self.varying) <= 6 else formula.columns)
+        if columns not in self._neighbours:
+            points = self.coordinates(list(columns))[:: 1 + len(self.judged) // 5000]
+            rows = np.arange(len(points))[:: max(len(points) // _NEIGHBOUR_ROWS, 1)]
+            distances = np.square(points).sum(axis=1) - 2 * points[rows] @ points.T
+            distances[np.arange(len(rows)), rows] = np.inf
+            stride = 1 + len(self.judged) // 5000
+            self._neighbours[columns] = (
+                self.judged[rows * stride],
+                self.judged[distances.argmin(axis=1) * stride],
+            )
+        errors = np.column_stack([side.y - formula(side.X) for side in self._neighbours[columns]])
+        return float(_standardised(np.nan_to_num(errors).argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=0)
+    centred = centred / (abs(centred).max(axis=0) + 1e-300)
+    return centred / (centred.std(axis=0) + 1e-300)
