@@ -1,0 +1,105 @@
+"""The default `RGPRegressor` as a finder of formulas, beside Operon, and with each of its levers off."""
+
+from dataclasses import replace
+
+import rgp
+from benchmarks.experiment import Experiment
+from benchmarks.methods import METHODS, Method
+from benchmarks.reports.discovery import real_data_report, recovery_report
+from benchmarks.suites import select_problems
+
+SECONDS = 10
+ABLATION_SECONDS = 2
+NOISE_LEVELS = (0.001, 0.01, 0.1)
+
+_RGP = METHODS["rgp"].variant("rgp", max_time=SECONDS)
+_OPERON = METHODS["operon"].variant("operon", max_time=SECONDS)
+_FULL = _RGP.variant("full", max_time=ABLATION_SECONDS)
+
+_KINDS = rgp.Discovery().kinds
+_POWER_LAWS = {"power", "exponential", "factor"}
+_BUILDING = {"term", "factor", "refine"}
+_COMPOSITION = set(_KINDS) - _POWER_LAWS - _BUILDING - {"affine", "transformed"}
+
+
+def _without(name: str, kinds: set[str]) -> Method:
+    return _FULL.variant(name, discovery=rgp.Discovery(kinds=tuple(k for k in _KINDS if k not in kinds)))
+
+
+_ABLATIONS = [
+    _FULL,
+    _without("no-power-laws", _POWER_LAWS),
+    _without("no-composition", _COMPOSITION),
+    _without("no-building", _BUILDING),
+    _FULL.variant("no-tidying", discovery=rgp.Discovery(tidy=False)),
+    _FULL.variant("no-constant-fitting", constant_steps=0),
+    _FULL.variant("no-pool", pool=rgp.ABLATIONS["pure-gp"]),
+]
+_FEYNMAN_TESTS = [
+    problem for problem in select_problems(["feynman", "feynman-extra"]) if "_test_" in problem.name
+]
+
+_FEYNMAN = Experiment(
+    description="The default RGP on Feynman, by SRBench's rule",
+    methods=[_RGP],
+    problems=["feynman"],
+    seeds=3,
+    rule="srbench",
+    report=recovery_report,
+)
+_STROGATZ = replace(_FEYNMAN, description="The default RGP on Strogatz", problems=["strogatz"])
+_CLASSIC = replace(
+    _FEYNMAN,
+    description="The default RGP on the classic suites, by the strict rule",
+    problems=["nguyen", "livermore", "r", "r-star", "constant", "jin"],
+    rule="strict",
+)
+_LAWS = replace(
+    _FEYNMAN,
+    description="The default RGP on the held-out laws, by the refit rule",
+    problems=["laws-held-out"],
+    rule="refit",
+)
+_REAL = Experiment(
+    description="The default RGP and ridge on real data",
+    methods=[_RGP, "ridge"],
+    problems=["black-box", "black-box-extra"],
+    seeds=3,
+    rule=None,
+    report=real_data_report,
+)
+_ABLATION = replace(
+    _LAWS,
+    description="One lever off, on the tuning laws",
+    methods=_ABLATIONS,
+    problems=["laws-tuning"],
+    seeds=1,
+)
+
+
+def _noisy(experiment: Experiment, *levels: float) -> Experiment:
+    return replace(experiment, description="The same with noise, on one seed", seeds=1, noise=levels)
+
+
+def _with_operon(experiment: Experiment) -> Experiment:
+    """Added to an experiment, and not set apart, so that one report and one plot hold both."""
+    return replace(experiment, methods=[*experiment.methods, _OPERON], single_seed=[_OPERON.name])
+
+
+EXPERIMENTS = {
+    "discovery-feynman": _with_operon(_FEYNMAN),
+    "discovery-feynman-noise": _noisy(_FEYNMAN, *NOISE_LEVELS),
+    "discovery-strogatz": _STROGATZ,
+    "discovery-strogatz-noise": _noisy(_STROGATZ, 0.01),
+    "discovery-classic": _CLASSIC,
+    "discovery-laws": _with_operon(_LAWS),
+    "discovery-laws-noise": _noisy(_LAWS, 0.01),
+    "discovery-real": _with_operon(_REAL),
+    "discovery-ablation-laws": _ABLATION,
+    "discovery-ablation-feynman": replace(
+        _ABLATION,
+        description="The same on Feynman's 20 test problems",
+        problems=_FEYNMAN_TESTS,
+        rule="srbench",
+    ),
+}

@@ -1,0 +1,53 @@
+"""The discovery experiments' runs, and their reports on made-up records."""
+
+from collections import Counter
+
+import pytest
+
+from benchmarks.experiments.discovery import EXPERIMENTS
+from benchmarks.records import Record
+from benchmarks.reports.discovery import real_data_report, recovery_report
+
+
+def record(method, seed, **outcome):
+    settings = {"problem": {"formula": "a*b + 1", "ranges": {"a": [1, 2], "b": [1, 2]}}}
+    return Record(
+        key="", method=method, suite="s", problem="p", seed=seed, noise=0, settings=settings, **outcome
+    )
+
+
+def test_operon_runs_on_one_seed():
+    runs = EXPERIMENTS["discovery-feynman"].runs()
+    assert Counter(run.method.name for run in runs) == {"rgp": 3 * 116, "operon": 116}
+
+
+@pytest.mark.parametrize(("suite", "problems"), [("laws", 40), ("feynman", 20)])
+def test_each_ablation_builds_another_regressor(suite, problems):
+    experiment = EXPERIMENTS[f"discovery-ablation-{suite}"]
+    assert len({run.key for run in experiment.runs()}) == 7 * problems
+    assert len({repr(method.build().get_params()) for method in experiment.methods}) == 7
+
+
+def test_size_and_time_count_recovered_runs_only(tmp_path):
+    records = [
+        record("rgp", 0, verdict="yes", formula="1.0*x0*x1 + 1", seconds=0.25),
+        record("rgp", 1, verdict="no", formula="x0", seconds=10),
+        record("operon", 0, error="failed"),
+    ]
+    report = recovery_report(records, tmp_path)
+    assert "| rgp | 0 | 2 | 50.0 (9-91) | 1.4 | 0.25 |" in report
+    assert (tmp_path / "rate-and-time-noise-0.png").exists()
+
+
+def test_real_data_is_compared_with_ridge_split_by_split(tmp_path):
+    records = [
+        record("ridge", 0, test_r2=0.5, test_mse=1),
+        record("ridge", 1, test_r2=0.7, test_mse=1),
+        record("rgp", 0, test_r2=0.9, test_mse=1, size=10),
+        record("rgp", 1, test_r2=0.6, test_mse=1, size=20),
+        record("operon", 0, size=50),
+    ]
+    report = real_data_report(records, tmp_path)
+    assert "| rgp | 2 | 0.75 | 0.75 | 15 | 0 | 0 | 0.1 |" in report
+    assert "| rgp | 1 | 0.9 | 0.9 | 10 | 0 | 0 | 0 |" in report
+    assert "| operon | 1 | -inf | -inf | 50 | 1 | 0 | inf |" in report
