@@ -2,14 +2,15 @@
 
 from laser.baldwin import BaldwinHistory, BaldwinRecord
 from laser.classifier import LaSERClassifier
-from laser.estimator import LaSEREstimator
-from laser.front import ProgramEntry
+from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
+from laser.finishing import ProgramEntry
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
 from laser.regressor import LaSERRegressor
 from laser.transformer import LaSERTransformer
 
 __all__ = [
+    "FEATURE_OPERATORS",
     "BaldwinHistory",
     "BaldwinRecord",
     "LaSERClassifier",

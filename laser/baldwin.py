@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpcore import Data, Program, RegressionObjective, Run, evaluate
-from laser.learners import Line
+from laser.learners import LINES, Line
 
 TOLERANCE = 1e-12  # the squared error that counts as zero, as a share of the variance of y
 _MAX_TIES = 100
@@ -101,7 +101,7 @@ def _raw_losses(programs: Any, data: Data) -> np.ndarray:
 def _line(objective: Any, program: Program) -> tuple[float, float]:
     if isinstance(objective, RegressionObjective):
         return objective.line(program) if objective.linear_scaling else (1.0, 0.0)
-    if objective.learner in ("linear", "ridge"):
+    if objective.learner in LINES:
         line: Line = objective.fit_learner(program)
         return line.slope, line.intercept
     return math.nan, math.nan

@@ -2,11 +2,12 @@
 
 import contextlib
 import copy
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -15,20 +16,21 @@ from sklearn.utils.multiclass import check_classification_targets
 from gpcore import (
     Budget,
     Data,
-    Finisher,
+    Elite,
     Objective,
     Observer,
     Program,
     RegressionObjective,
+    Run,
     SearchEstimator,
     Strategy,
     checked_targets,
     require_integer,
 )
-from laser.front import ProgramEntry, briefest, split_line, team_front
-from laser.model import LearnedModel
+from laser.finishing import Outcome, finish_formula, finish_program, finish_team, tidied
+from laser.learners import LINES
 from laser.objective import LearnerObjective, classifies
-from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout, linear_formula
+from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout
 
 # No gaps but the poles of division, which a team's search keeps away from the data.
 FEATURE_OPERATORS = ("add", "sub", "mul", "div", "square", "tanh", "sin", "cos", "min", "max")
@@ -43,15 +45,16 @@ class Effort(NamedTuple):
 _EFFORTS = {
     None: Effort(1000, 100),
     "linear": Effort(1000, 100),
-    "ridge": Effort(1000, 100),
-    "auto": Effort(300, 40),
-    "tree": Effort(500, 60),
-    "logistic": Effort(300, 40),
-    "forest": Effort(200, 50),
-    "boosting": Effort(200, 30),
+    "ridge": Effort(1000, 200),
+    "auto": Effort(500, 100),
+    "tree": Effort(1000, 100),
+    "logistic": Effort(500, 100),
+    "forest": Effort(300, 50),
+    "boosting": Effort(400, 60),
+    "mlp": Effort(150, 25),
 }
-_SLOW_EFFORT = Effort(60, 15)
-_TEAM_POPULATION, _ROUNDS_A_PLACE = 300, 3
+_SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator
+_TEAM_POPULATION, _ROUNDS_A_PLACE = 600, 4
 _RESULTS = ("formula_", "front_", "programs_", "learner_", "_model")
 
 
@@ -86,8 +89,10 @@ class LaSEREstimator(SearchEstimator):
     stop_when_exact: bool = True
     population_size: int | None = None  # type: ignore[assignment]
 
+    _fills_every_place: ClassVar[bool] = False  # of a team, even with programs that do not pay for their size
+
     def __str__(self) -> str:
-        return str(self._model) if hasattr(self, "_model") else repr(self)
+        return str(getattr(self, "formula_", None) or getattr(self, "_model", repr(self)))
 
     @property
     def _learner(self) -> Any:
@@ -144,7 +149,7 @@ class LaSEREstimator(SearchEstimator):
         self._task: Task | None = None
         if not (self.warm_start and hasattr(self, "_seed")):
             self._seed = int(self._generator().integers(2**31))
-        if self.loss not in ("squared", "log") and (self._classifies or self.n_programs > 1):
+        if self.loss != type(self).loss and (self._classifies or self.n_programs > 1):
             raise ValueError(f"loss={self.loss!r} needs a regressor with n_programs=1")
         if self.n_programs > 1 and self._learner is None:
             raise ValueError("several programs need a learner to join them: it cannot be None")
@@ -163,12 +168,17 @@ class LaSEREstimator(SearchEstimator):
         return super()._continues(data if self._task is None else self._task.data)  # a round sees a sample
 
     def _prepare(self, objective: Objective) -> None:
-        last_run = getattr(self, "_run", None)
         super()._prepare(objective)
         if self._task is not None:
-            if self._run is not last_run:
-                self._team = Team(self.n_programs, self._run)
             self._team.aim(self._task, self._run)
+
+    def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Run:
+        run = super()._new_run(objective, guesses)
+        self._team: Team = Team(self.n_programs, run)
+        return run
+
+    def _earlier_programs(self) -> list[Program]:
+        return [*self._team.holders, *super()._earlier_programs()]
 
     def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
         if self._task is not None:
@@ -190,64 +200,26 @@ class LaSEREstimator(SearchEstimator):
         finally:
             self._task = None  # it holds the data
 
+    def _best_model(self) -> Elite | None:
+        return super()._best_model() if self._run.front.best_loss < math.inf else None  # between two rounds
+
     def _finish(self) -> None:
-        objective = self._run.objective
         if self._task is not None:
-            self._finish_team(self._task)
-        elif self._learner in (None, "linear", "ridge"):
-            self._finish_formula(objective)
+            outcome = self._finish_team(self._task)
+        elif self._learner is None or self._learner in LINES:
+            outcome = finish_formula(self._run, self.parsimony)
         else:
-            self._finish_program(objective)
+            outcome = finish_program(self._run, self._run.objective, self.parsimony)
+        self._model: Any = outcome.model
+        self.programs_, self.learner_, self.front_ = outcome.programs, outcome.learner, outcome.front
+        if isinstance(outcome.model, Program):
+            self.formula_ = outcome.model
 
-    def _finish_formula(self, objective: Any) -> None:
-        data, programs = objective.data, [elite.program for elite in self._run.front]
-        if isinstance(objective, RegressionObjective):
-            finisher = Finisher(objective)
-            formulas = finisher.formulas(programs, polish=self.constant_steps > 0)
-        else:
-            finisher = Finisher(RegressionObjective(data, loss=self.loss))
-            formulas = [objective.model(program).simplify() for program in programs]
-        self.front_: list[Any] = finisher.front(formulas)
-        self.formula_ = (finisher.choose(self.front_) if self.parsimony else self.front_[-1]).formula
-        self._model: Any = self.formula_
-        program, line = (self.formula_, None) if self._learner is None else split_line(self.formula_)
-        self.programs_: list[Program] = [program]
-        self.learner_: Any = line
-
-    def _finish_program(self, objective: LearnerObjective) -> None:
-        names, held_out = objective.data.names, objective.folds > 1
-        self.front_ = [
-            ProgramEntry(program.with_names(names), program.size, loss, held_out)
-            for program, loss in self._run.front
-        ]
-        program = (briefest(self.front_, objective) if self.parsimony else self.front_[-1]).formula
-        self.programs_, self.learner_ = [program], objective.fit_learner(program)
-        self._model = LearnedModel(self.programs_, self.learner_)
-
-    def _finish_team(self, task: Task) -> None:
-        data = task.data
-        with _quiet_learners():
-            members = self._team.members(task, self._run, self._least_programs)
-            self.programs_ = [self._tidied(member).with_names(data.names) for member in members]
-            self.front_ = team_front(self.programs_, task)
-        inputs = self._with_columns(self.programs_, data.names)
-        fit = partial(fit_readout, self._learner, data=data, standardise=self.standardise, seed=self._seed)
-        self._model = fit(inputs)
-        self.learner_ = self._model.learner
-        if self._learner in ("linear", "ridge"):
-            self._model = self.formula_ = linear_formula(self._model, data).with_names(data.names)
-            sample = data.sample(10_000)  # enough for the coefficients of the lesser formulas
-            lesser = [linear_formula(fit(inputs[:n], data=sample), sample) for n in range(1, len(members))]
-            self.front_ = Finisher(RegressionObjective(data)).front([*lesser, self.formula_])
-
-    @property
-    def _least_programs(self) -> int:
-        """How many programs a team keeps even if they do not pay for their size."""
-        return 1
-
-    def _tidied(self, program: Program) -> Program:
-        simpler = program.simplify()
-        return simpler if self._run.strategy.grammar.allows(simpler) else program
+    def _finish_team(self, task: Task) -> Outcome:
+        members = self._team.members(task, self._run, self._fills_every_place)
+        members = tidied(members, self._run.strategy.grammar, task.data)
+        fit = partial(fit_readout, self._learner, standardise=self.standardise, seed=self._seed)
+        return finish_team(members, self._with_columns(members, task.data.names), task, self._learner, fit)
 
     def _with_columns(self, programs: Sequence[Program], names: Any) -> list[Program]:
         """Return all that feeds the learner: the programs, then any columns that pass through."""

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from gpcore import (
     Budget,
     Data,
+    FormulaMixin,
     Mutations,
     Objective,
     Observer,
+    Program,
     RampedHalfAndHalf,
+    Run,
     TreeVariation,
     checked_inputs,
     warn_of_gaps,
@@ -49,7 +51,7 @@ _PAPER_STRATEGY = {
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class LaSERRegressor(RegressorMixin, LaSEREstimator):
+class LaSERRegressor(FormulaMixin, LaSEREstimator):
     """Predict y as f(g(x)), where g is an evolved program, or several, and f is a learner.
 
     It takes the parameters of `LaSEREstimator`. `learner` is "linear", "ridge", "tree", "forest",
@@ -67,8 +69,12 @@ class LaSERRegressor(RegressorMixin, LaSEREstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the model's value on each row; where a program is undefined that is NaN, with a warning."""
+        if hasattr(self, "formula_"):
+            return super().predict(X)
         X = checked_inputs(self, X)
         return warn_of_gaps(self._model(X))
+
+    __str__ = LaSEREstimator.__str__
 
     def _targets(self, y: Any) -> np.ndarray:
         if self._classifies:
@@ -80,9 +86,9 @@ class LaSERRegressor(RegressorMixin, LaSEREstimator):
             raise ValueError("baldwin=True needs n_programs=1 and the squared loss")
         return super()._objective(data)
 
+    def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Run:
+        self.baldwin_ = BaldwinHistory() if self.baldwin else None
+        return super()._new_run(objective, guesses)
+
     def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
-        earlier = self.__dict__.pop("baldwin_", None)
-        if self.baldwin:
-            self.baldwin_ = earlier if self.history_ else BaldwinHistory()  # a warm start adds to both
-            observers = [self.baldwin_, *observers]
-        return super()._search(budget, observers)
+        return super()._search(budget, observers if self.baldwin_ is None else [self.baldwin_, *observers])

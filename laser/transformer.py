@@ -28,6 +28,8 @@ class LaSERTransformer(TransformerMixin, LaSEREstimator):
     n_programs: int = 8
     operators: Sequence[str | Operator] = FEATURE_OPERATORS
 
+    _fills_every_place = True
+
     def transform(self, X: Any) -> np.ndarray:
         """Return a column for each feature; where one is undefined that is NaN, with a warning."""
         X = checked_inputs(self, X)
@@ -49,10 +51,6 @@ class LaSERTransformer(TransformerMixin, LaSEREstimator):
     @property
     def _learner(self) -> Any:
         return self._automatic_learner if self.learner == "auto" else self.learner
-
-    @property
-    def _least_programs(self) -> int:
-        return self.n_programs
 
     def _targets(self, y: Any) -> np.ndarray:
         self._automatic_learner = "logistic" if _are_labels(checked_targets(self, y, None)) else "linear"

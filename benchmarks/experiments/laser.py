@@ -1,6 +1,7 @@
 """The LaSER paper's Tables 2-9 and Figures 3 and 4, and LaSER's own defaults."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from benchmarks.methods import METHODS, Method
 from benchmarks.problems import Split
 from benchmarks.records import Record
 from benchmarks.reports import box_plot, group_by, markdown_table, rate_table, summary_table, wilcoxon_table
+from laser import FEATURE_OPERATORS
 
 LEARNERS = ("boosting", "linear", "mlp", "forest", "ridge", "tree")
 SUCCESS_R2 = 0.99
@@ -25,6 +27,9 @@ _PAPER = METHODS["laser-paper"]
 _STANDARD_GP = _PAPER.variant("standard-gp", learner=None)
 _WITH_LEARNERS = [_PAPER.variant(learner, learner=learner) for learner in LEARNERS]
 _TRACKED = Method("linear", _PAPER.path, {"learner": "linear", "baldwin": True}, extras=_innateness)
+_TEAM = METHODS["laser"].variant(
+    "laser-team", learner="ridge", n_programs=16, passthrough=True, operators=FEATURE_OPERATORS, max_time=9
+)
 
 
 def _sections(sections: dict[str, str]) -> str:
@@ -70,12 +75,14 @@ def _vladislavleva_report(records: Sequence[Record], folder: Path) -> str:
 
 
 def _r2_report(records: Sequence[Record], folder: Path) -> str:
+    pooled = [replace(record, suite="all") for record in records]
     return _sections(
         {
             "Median test R2": summary_table(records, "test_r2"),
             "Mean test R2": summary_table(records, "test_r2", np.mean),
-            "Mean test R2, over the suite": summary_table(records, "test_r2", np.mean, by="suite"),
-            "Most seconds to fit": summary_table(records, "seconds", np.max, by="suite"),
+            "Mean test R2, over all problems": summary_table(pooled, "test_r2", np.mean, by="suite"),
+            "Median test R2, over all problems": summary_table(pooled, "test_r2", by="suite"),
+            "Most seconds to fit": summary_table(pooled, "seconds", np.max, by="suite"),
         }
     )
 
@@ -106,6 +113,14 @@ EXPERIMENTS = {
         ],
         problems=["vladislavleva"],
         seeds=10,
+        rule=None,
+        report=_r2_report,
+    ),
+    "laser-black-box": Experiment(
+        description="A team of programs in a ridge regression, beside boosting on the raw columns",
+        methods=[_TEAM, "hist-boosting"],
+        problems=["black-box", "pmlb:airfoil", "pmlb:concrete", "pmlb:nikuradse_1"],
+        seeds=3,
         rule=None,
         report=_r2_report,
     ),

@@ -8,7 +8,7 @@ from laser.learners.logistic import Logistic
 from laser.learners.mlp import MLP
 from laser.learners.tree import Tree
 
-__all__ = ["LEARNERS", "Learner", "Line", "Linear", "Model", "learner_named"]
+__all__ = ["LEARNERS", "LINES", "Learner", "Line", "Linear", "Model", "learner_named"]
 
 LEARNERS: dict[str, type[Learner]] = {
     "linear": Linear,
@@ -19,6 +19,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "mlp": MLP,
     "logistic": Logistic,
 }
+LINES = ("linear", "ridge")  # the learners that can be written into a formula
 
 
 def learner_named(name: str) -> type[Learner]:

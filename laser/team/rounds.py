@@ -6,23 +6,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpcore import Front, HallOfFame, LossCache, Population, Program, Run, SizeTargeted, WithGuesses
+from gpcore import (
+    Front,
+    HallOfFame,
+    LossCache,
+    Population,
+    Program,
+    RegressionObjective,
+    Run,
+    SizeTargeted,
+    WithGuesses,
+)
 from laser.team.tasks import Task
 
-ROUND_LENGTH = 12  # generations
+ROUND_LENGTH = 20  # generations
 _SPARES = 200  # small random programs, for places that no round has filled
 
 
 class Team:
     """The members so far. Rounds go round the places, so each member is refitted to those who came later.
 
-    A member must save more nats than its nodes cost, or its place stays empty.
+    A member must save more nats than it costs, or its place stays empty.
     """
 
     def __init__(self, size: int, run: Run) -> None:
         self._places: list[Program | None] = [None] * size
         self._initializer = run.strategy.initializer
         self._round = 0
+
+    @property
+    def holders(self) -> list[Program]:
+        """The winners of the rounds that are over."""
+        return [member for member in self._places if member is not None]
 
     def aim(self, task: Task, run: Run) -> None:
         """Give the run the objective of the present round."""
@@ -32,31 +47,33 @@ class Team:
         """If the round is over, fill its place and start the run afresh on the next."""
         if run.work.generations < (self._round + 1) * ROUND_LENGTH:
             return
-        places = self._places.copy()
-        places[self._place] = self._winner(task, run)
-        self._places, self._round = places, self._round + 1
-        members = [member for member in places if member is not None]
-        strategy = run.strategy = replace(run.strategy, initializer=WithGuesses(members, self._initializer))
+        self._places[self._place] = self._winner(task, run)
+        self._round += 1
+        strategy = run.strategy = replace(
+            run.strategy, initializer=WithGuesses(self.holders, self._initializer)
+        )
         run.population, run.losses, run.cache = Population(), np.empty(0), LossCache()
         run.front = Front(strategy.grammar)
         run.hall_of_fame = HallOfFame(strategy.grammar, strategy.hall_of_fame_size)
         self.aim(task, run)
 
-    def members(self, task: Task, run: Run, at_least: int) -> list[Program]:
-        """Return the team as it stands, best first, with empty places filled from the programs at hand."""
+    def members(self, task: Task, run: Run, fill: bool) -> list[Program]:
+        """Return the team as it stands, best first. Empty places go to programs at hand that pay for
+        them, or with `fill` to any that are new."""
         winner, grammar = self._winner(task, run), run.strategy.grammar
         members = self._others if winner is None else [*self._others, winner]
         members = _ranked(task, members)
         columns = Population(map(Program.variable, range(grammar.n_columns)))
         spares = columns + run.population + SizeTargeted(2, 7)(grammar, _SPARES, np.random.default_rng(0))
+        least_profit = -math.inf if fill else 0.0
         while len(members) < len(self._places):
             front = Front(grammar)
             front.offer(spares, task.objective(members, self._round).losses(spares))
-            least_profit = -math.inf if len(members) < at_least else 0.0
             if (best := _best(task, members, [elite.program for elite in front], least_profit)) is None:
                 break
             members.append(best)
-        return members or [columns[0]]  # on rows that are all alike, every program is constant
+        # Where nothing pays, the column that says most of y is a truer answer than a lucky program.
+        return members or [columns[RegressionObjective(task.rows).losses(columns).argmin()]]
 
     @property
     def _place(self) -> int:
@@ -72,19 +89,15 @@ class Team:
         return _best(task, self._others, challengers if holder is None else [holder, *challengers])
 
 
-def _profits(task: Task, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
-    return task.gains(others, candidates) - task.node_cost * Population(candidates).sizes
-
-
 def _best(
     task: Task, others: Sequence[Program], candidates: Sequence[Program], least_profit: float = 0.0
 ) -> Program | None:
-    # A round sees only a sample of the rows.
-    candidates = [candidate for candidate in candidates if np.isfinite(candidate(task.data.X)).all()]
     if not candidates:
         return None
-    profits = _profits(task, others, candidates)
-    return candidates[profits.argmax()] if profits.max() > least_profit else None
+    profits = task.gains(others, candidates) - [task.cost(candidate) for candidate in candidates]
+    paying = (candidates[at] for at in np.argsort(-profits, kind="stable") if profits[at] > least_profit)
+    # So far, a program has been tried only on a sample of the rows.
+    return next((program for program in paying if np.isfinite(program(task.data.X)).all()), None)
 
 
 def _ranked(task: Task, members: Sequence[Program]) -> list[Program]:

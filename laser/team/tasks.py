@@ -3,14 +3,16 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import xlogy
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 
-from gpcore import Data, Population, Program, RegressionObjective, evaluate
+from gpcore import Data, Population, Probes, Program, RegressionObjective, evaluate
 from laser.team.complement import ComplementObjective
 
 _JUDGING_ROWS = 10_000
@@ -32,20 +34,31 @@ class Task(ABC):
 
     def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
         self.data, self._seed = data, seed
-        self._rows = data.sample(_JUDGING_ROWS, seed)
-        n_rows, n_columns = self._rows.X.shape
+        self.rows = data.sample(_JUDGING_ROWS, seed)
+        n_rows, n_columns = self.rows.X.shape
         has_room = n_columns <= min(n_rows / 3, _MAX_GIVEN_COLUMNS)
         self._given = [Program.variable(column) for column in range(n_columns) if passthrough and has_room]
         # About what it takes to name a node among the columns and operators, and so what luck can buy.
-        self.node_cost = 0.75 * math.log(n_columns + 10)
+        self._node_cost = 0.75 * math.log(n_columns + 10)
+        # Each program is held to its own range, which `cost` maps to that of this target.
+        self._hazards = Probes(replace(self.rows, y=np.linspace(0, 1, n_rows)))
 
     def objective(self, others: Sequence[Program], round_number: int) -> ComplementObjective:
         """Return the objective of a search for one more member."""
         rows = self._goal(others, round_number).sample(_SEARCH_ROWS, self._seed + round_number)
         probes = self._probes(round_number)
-        objective = ComplementObjective(rows, probes, [*self._given, *others], self.node_cost)
+        objective = ComplementObjective(rows, probes, [*self._given, *others], self._node_cost)
         objective.exact_loss = self.exact_loss
         return objective
+
+    def cost(self, program: Program) -> float:
+        """Return the nats that a program must save to be worth its size, and any pole or steep edge."""
+        output = program(self.rows.X)
+        low, high = float(output.min()), float(output.max())
+        if not 0 < high - low < math.inf:
+            return math.inf
+        risk = self._hazards.risk((program - low) / (high - low))
+        return self._node_cost * program.size + len(self.rows) / 2 * math.log(risk)
 
     @abstractmethod
     def loss(self, members: Sequence[Program]) -> float:
@@ -59,9 +72,12 @@ class Task(ABC):
     def _goal(self, others: Sequence[Program], round_number: int) -> Data:
         """Return the rows with a target and weights for least squares."""
 
+    def _judge(self, others: Sequence[Program]) -> ComplementObjective:
+        return ComplementObjective(self.rows, self._probes(0), [*self._given, *others])
+
     def _probes(self, round_number: int) -> np.ndarray:
         """Return points on the lines through pairs of rows, within each column's range."""
-        X, rng = self._rows.X, np.random.default_rng([self._seed, round_number])
+        X, rng = self.rows.X, np.random.default_rng([self._seed, round_number])
         start, end = X[rng.integers(len(X), size=(2, _PROBES))]
         steps = rng.uniform(-_OVERSHOOT, 1 + _OVERSHOOT, (_PROBES, 1))
         return np.clip(start + steps * (end - start), X.min(axis=0), X.max(axis=0))
@@ -74,7 +90,7 @@ class Regression(Task):
 
     def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
         super().__init__(data, passthrough, seed)
-        self.exact_loss = RegressionObjective(self._rows).exact_loss
+        self.exact_loss = RegressionObjective(self.rows).exact_loss
 
     def loss(self, members: Sequence[Program]) -> float:
         return self._judge(members).loss_without
@@ -83,13 +99,10 @@ class Regression(Task):
         judge = self._judge(others)
         losses = np.append(judge.loss_without, judge.losses(Population(candidates)))
         before, *after = np.log(np.maximum(losses, max(self.exact_loss, 1e-300)))
-        return len(self._rows) / 2 * (before - np.array(after))
+        return len(self.rows) / 2 * (before - np.array(after))
 
     def _goal(self, others: Sequence[Program], round_number: int) -> Data:
-        return self._rows
-
-    def _judge(self, others: Sequence[Program]) -> ComplementObjective:
-        return ComplementObjective(self._rows, self._probes(0), [*self._given, *others])
+        return self.rows
 
 
 class Classification(Task):
@@ -99,14 +112,17 @@ class Classification(Task):
 
     def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
         super().__init__(data, passthrough, seed)
-        self._truth = self._rows.y[:, None] == np.unique(self._rows.y)
+        self._truth = self.rows.y[:, None] == np.unique(self.rows.y)
 
     def loss(self, members: Sequence[Program]) -> float:
         return float(self._class_losses(self._chances(members)).sum())
 
     def gains(self, others: Sequence[Program], candidates: Sequence[Program]) -> np.ndarray:
-        losses = np.array([self.loss([*others, candidate]) for candidate in candidates])
-        return len(self._rows) * (self.loss(others) - losses)
+        # A repeat of the others would seem to gain, by sharing their penalty.
+        is_new = self._judge(others).losses(Population(candidates)) < math.inf
+        losses = np.full(len(candidates), math.inf)
+        losses[is_new] = [self.loss([*others, candidate]) for candidate in compress(candidates, is_new)]
+        return len(self.rows) * (self.loss(others) - losses)
 
     def _goal(self, others: Sequence[Program], round_number: int) -> Data:
         chances = self._chances(others)
@@ -115,19 +131,18 @@ class Classification(Task):
         label = np.random.default_rng([round_number, self._seed]).choice(len(needs), p=needs / needs.sum())
         chance = chances[:, label]
         curvature = np.maximum(chance * (1 - chance), _LEAST_CURVATURE)
-        rows = self._rows
+        rows = self.rows
         return Data(
             rows.X, (self._truth[:, label] - chance) / curvature, rows.weights * curvature, rows.names
         )
 
     def _class_losses(self, chances: np.ndarray) -> np.ndarray:
-        return -self._rows.shares @ xlogy(self._truth, np.maximum(chances, 1e-15))
+        return -self.rows.shares @ xlogy(self._truth, np.maximum(chances, 1e-15))
 
     def _chances(self, members: Sequence[Program]) -> Any:
-        rows, programs = self._rows, [*self._given, *members]
+        rows, programs = self.rows, [*self._given, *members]
         if not programs or self._truth.shape[1] == 1:
             return np.tile(rows.shares @ self._truth, (len(rows), 1))
-        outputs = evaluate(programs, rows.X).T
-        features = scale(outputs / np.maximum(abs(outputs).max(axis=0), 1e-300))
-        model = LogisticRegression(tol=1e-3).fit(features, rows.y, rows.shares * len(rows))
+        features = StandardScaler().fit_transform(evaluate(programs, rows.X).T)
+        model = LogisticRegression(tol=1e-3, max_iter=1000).fit(features, rows.y, rows.shares * len(rows))
         return model.predict_proba(features)

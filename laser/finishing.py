@@ -1,0 +1,129 @@
+"""From the programs of a search to the model and the front that a user sees."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from gpcore import Data, Finisher, Grammar, Program, RegressionObjective, Run
+from laser.learners import LINES, Line
+from laser.model import LearnedModel
+from laser.objective import LearnerObjective
+from laser.team import Task, linear_formula
+
+_NATS_A_NODE = 1.5
+
+
+class ProgramEntry(NamedTuple):
+    """A program without its learner, and the learner's loss, which may be on held-out rows."""
+
+    formula: Program
+    size: int
+    loss: float
+    held_out: bool
+
+
+class Outcome(NamedTuple):
+    model: Program | LearnedModel
+    programs: list[Program]
+    learner: Any
+    front: list[Any]
+
+
+def finish_formula(run: Run, parsimony: bool) -> Outcome:
+    """Finish one program whose learner is a line, or that has none."""
+    objective: Any = run.objective
+    programs = [elite.program for elite in run.front]
+    if isinstance(objective, RegressionObjective):
+        finisher = Finisher(objective)
+        formulas = finisher.formulas(programs, polish=run.strategy.tuner is not None)
+    else:
+        finisher = Finisher(RegressionObjective(objective.data, loss=objective.loss))
+        formulas = [objective.model(program).simplify() for program in programs]
+    front = finisher.front(formulas)
+    formula = (finisher.choose(front) if parsimony else front[-1]).formula
+    program, line = _split_line(formula) if finisher.objective.linear_scaling else (formula, None)
+    return Outcome(formula, [program], line, front)
+
+
+def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Outcome:
+    """Finish one program whose learner cannot be written down."""
+    programs, losses = zip(*run.front, strict=True)
+    entries = [
+        ProgramEntry(program, program.size, loss, held_out=objective.folds > 1)
+        for program, loss in zip(tidied(programs, run.strategy.grammar, objective.data), losses, strict=True)
+    ]
+    front = _improving(sorted(entries, key=lambda entry: (entry.size, entry.loss)))
+    program = (_briefest(front, objective) if parsimony else front[-1]).formula
+    learner = objective.fit_learner(program)
+    return Outcome(LearnedModel([program], learner), [program], learner, front)
+
+
+def finish_team(
+    members: list[Program],
+    inputs: Sequence[Program],
+    task: Task,
+    learner: Any,
+    fit: Callable[[Sequence[Program], Data], LearnedModel],
+) -> Outcome:
+    """Finish several programs. The `inputs` of the learner are the members and then any columns."""
+    data = task.data
+    model = fit(inputs, data)
+    if learner not in LINES:
+        teams = [members[:count] for count in range(1, len(members) + 1)]
+        entries = (
+            ProgramEntry(
+                team[-1], sum(member.size for member in team), task.loss(team), task.loss_is_held_out
+            )
+            for team in teams
+        )
+        return Outcome(model, members, model.learner, _improving(entries))
+    formula = linear_formula(model, data).with_names(data.names)
+    counts = range(1, min(len(members) + 1, len(inputs)))
+    lesser = [linear_formula(fit(inputs[:count], task.rows), task.rows) for count in counts]
+    front = Finisher(RegressionObjective(data)).front([*lesser, formula])
+    return Outcome(formula, members, model.learner, front)
+
+
+def tidied(programs: Iterable[Program], grammar: Grammar, data: Data) -> list[Program]:
+    """Name the columns, and simplify each program unless that would break a limit."""
+    pairs = ((program, program.simplify()) for program in programs)
+    return [(simpler if grammar.allows(simpler) else raw).with_names(data.names) for raw, simpler in pairs]
+
+
+def _improving(entries: Iterable[ProgramEntry]) -> list[ProgramEntry]:
+    front: list[ProgramEntry] = []
+    for entry in entries:
+        if not front or entry.loss < front[-1].loss:
+            front.append(entry)
+    return front
+
+
+def _briefest(front: Sequence[ProgramEntry], objective: LearnerObjective) -> ProgramEntry:
+    """Return the entry that takes the fewest nats to state with its errors; under another loss, the best."""
+    if not objective.classifies and (objective.loss != "squared" or front[-1].loss <= objective.exact_loss):
+        return front[-1]
+
+    def nats(entry: ProgramEntry) -> float:
+        a_row = entry.loss if objective.classifies else math.log(entry.loss) / 2
+        return len(objective.data) * a_row + _NATS_A_NODE * entry.size
+
+    return min(front, key=nats)
+
+
+def _split_line(formula: Program) -> tuple[Program, Line]:
+    """Take a simplified formula apart into g and the line of slope*g + intercept."""
+    if formula.value is not None:
+        return formula, Line(0.0, formula.value)
+    program, intercept, signs = formula, 0.0, {"add": 1, "sub": -1}
+    if _root(formula) in signs and (last := formula.children[1].value) is not None:
+        program, intercept = formula.children[0], signs[_root(formula)] * last
+    first = 0
+    while _root(program.subtree(first)) in ("mul", "div"):
+        first += 1
+    if not (slope := program.subtree(first).value):
+        return program, Line(1.0, intercept)
+    return program.replace(first, Program.constant(1)).simplify(), Line(slope, intercept)
+
+
+def _root(program: Program) -> str:
+    return program.operator.name if program.operator else ""
