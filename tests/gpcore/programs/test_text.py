@@ -1,0 +1,89 @@
+import contextlib
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from gpcore import parse
+from tests import oracle
+from tests.strategies import N_COLUMNS, any_constants, program_of, tree_of, trees
+
+SIGNS = ["add", "sub", "mul", "div", "neg", "pow", "square", "cube"]
+AWKWARD = ["pi", "sin", "lambda", "x1", "flow rate", "T_%", "Δp", 'a"}\\b', "`", "", "1e5", "ﬁ", "negative"]
+column_names = st.lists(
+    st.sampled_from(AWKWARD) | st.text(max_size=3), min_size=N_COLUMNS, max_size=N_COLUMNS, unique=True
+)
+
+
+@settings(max_examples=150)
+@given(trees(constants=any_constants) | trees(SIGNS, any_constants), st.none() | column_names)
+def test_printing_then_parsing_gives_the_same_program(tree, names):
+    program = program_of(tree).with_names(names)
+    assert parse(str(program), names) == program
+
+
+@given(trees() | trees(SIGNS))
+def test_python_reads_the_text_as_we_do(tree):
+    X = np.random.default_rng(0).uniform(-3, 3, (20, N_COLUMNS))
+    names = oracle.FUNCTIONS | vars(np) | {f"x{column}": X[:, column] for column in range(N_COLUMNS)}
+    text = re.sub(r"(?<![\w.])[\d.]+", r"float64(\g<0>)", str(program_of(tree)))  # Python's 1/0 raises
+    with np.errstate(all="ignore"):
+        values = np.broadcast_to(eval(text, names), len(X))
+    steady = oracle.steady_rows(tree, X)
+    assert_allclose(values[steady], oracle.value(tree, X)[steady], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("text", "tree"),
+    [
+        ("x0 - x1 - x2", ("sub", ("sub", 0, 1), 2)),
+        ("x0**x1**x2", ("pow", 0, ("pow", 1, 2))),
+        ("-x0**2", ("neg", ("square", 0))),
+        ("-2**x0", ("neg", ("pow", 2.0, 0))),
+        ("x0**-x1*x2", ("mul", ("pow", 0, ("neg", 1)), 2)),
+        (" +.5e-3 *\n pi", ("mul", 0.0005, np.pi)),
+        ("maximum(x0, min (x1, -1))", ("max", 0, ("min", 1, -1.0))),
+    ],
+)
+def test_precedence_and_spellings(text, tree):
+    assert tree_of(parse(text)) == tree
+
+
+def test_text_has_no_needless_brackets():
+    text = "0.5*mass*speed**2 - sin(mass + 1e-30)/(speed - 1)"
+    assert str(parse(text, ["mass", "speed"])) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("x0 +", "cut short"),
+        ("sin(x0", "cut short"),
+        ("x0)", "unexpected"),
+        ("(x0, x1)", "unexpected"),
+        ("x0 x1", "expected an operator"),
+        ("x0^2", r"write \*\*"),
+        ("sin(x0, x1)", "takes 1 argument"),
+        ("1e999", "finite"),
+        ("mass", "unknown column 'mass'"),
+        ("x999999999", "out of range"),
+        ("__import__('os')", "unknown function"),
+        pytest.param("(" * 100_000 + "x0" + ")" * 100_000, "nested too deeply", id="deep"),
+        pytest.param("x0" + "+x0" * 6000, "too large", id="large"),
+        pytest.param(" " * 2_000_000, "too long", id="long"),
+    ],
+)
+def test_bad_text_gets_a_clear_error(text, message):
+    with pytest.raises(ValueError, match=message):
+        parse(text)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from([*"+-*/(),`2 ", "**", "x0", "sin(", "max(", "1e", "."]), max_size=8))
+def test_any_text_is_a_valid_program_or_a_value_error(tokens):
+    with contextlib.suppress(ValueError):
+        assert oracle.size(tree_of(parse("".join(tokens)))) <= len(tokens)

@@ -1,0 +1,64 @@
+"""Every operator, over the whole range of floats, against NumPy's result in float64."""
+
+import numpy as np
+import pytest
+
+from tests import oracle
+from tests.strategies import program_of
+
+COUNT = 20_000
+pytestmark = pytest.mark.parametrize("dtype", [np.float32, np.float64])
+
+
+@np.errstate(all="ignore")
+def edges(dtype):
+    limits = np.finfo(dtype)
+    extremes = [limits.smallest_subnormal, limits.tiny, limits.max]
+    points = [0, 0.5, 1, 2, 3, 20, 1 + 2**0.5, 2**0.5, 2**17, 2**24, 2**43, 2**53, np.inf, np.nan]
+    points = np.array([*points, *extremes], dtype)
+    points = np.concatenate([points, np.nextafter(points, dtype(0)), np.nextafter(points, dtype(np.inf))])
+    return np.concatenate([points, -points])
+
+
+@np.errstate(all="ignore")
+def arguments(dtype, rng):
+    signs, limit = rng.choice([-1, 1], COUNT), np.log(np.finfo(dtype).max)
+    samples = [
+        edges(dtype),
+        np.frombuffer(rng.bytes(COUNT * dtype().itemsize), dtype) + 0,  # the sum quietens signalling NaNs
+        signs * 10 ** rng.uniform(-8, 15, COUNT),
+        rng.uniform(-4, 4, COUNT),
+        rng.uniform(-1.2 * limit, 1.2 * limit, COUNT),  # exp overflows and goes subnormal
+        1 + signs * 10 ** rng.uniform(-16, 0, COUNT),
+        np.round(10 ** rng.uniform(0, 14, COUNT)) * np.pi / 2,  # reducing the angle cancels most digits
+    ]
+    return np.concatenate(samples, dtype=dtype)
+
+
+def assert_within_4_ulp(name, *columns):
+    X, tree = np.column_stack(columns), (name, *range(len(columns)))
+    actual, expected = program_of(tree)(X), oracle.value(tree, X.astype(float))
+    errors = oracle.ulps(actual, expected)
+    worst = errors.argmax()
+    assert errors[worst] <= 4, f"{name}{X[worst].tolist()} is {actual[worst]!r}, not {expected[worst]!r}"
+    zeros = (actual == 0) & (name not in ("min", "max"))  # NumPy leaves open which of 0 and -0 is less
+    assert (np.signbit(actual) == np.signbit(expected))[zeros].all()
+
+
+@pytest.mark.parametrize("name", oracle.FUNCTIONS)
+def test_operator_on_any_floats(name, dtype, rng):
+    assert_within_4_ulp(name, *(rng.permutation(arguments(dtype, rng)) for _ in range(oracle.ARITY[name])))
+
+
+@pytest.mark.parametrize("name", [name for name, arity in oracle.ARITY.items() if arity == 2])
+def test_every_pair_of_edge_cases(name, dtype):
+    assert_within_4_ulp(name, *map(np.ravel, np.meshgrid(edges(dtype), edges(dtype))))
+
+
+@np.errstate(all="ignore")
+def test_powers_whose_results_span_the_range(dtype, rng):
+    bases = np.abs(arguments(dtype, rng))
+    logs = rng.uniform(-1.2, 1.05, len(bases)) * np.log(np.finfo(dtype).max)
+    exponents = (logs / np.log(bases)).astype(dtype)
+    assert_within_4_ulp("pow", bases, exponents)
+    assert_within_4_ulp("pow", -bases, exponents.round())

@@ -1,0 +1,55 @@
+"""Imports run one way: between the packages, and between the layers of gpcore."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import gpcore
+
+ROOT = Path(__file__).parents[1]
+MAY_IMPORT = {
+    "gpcore": set(),
+    "laser": {"gpcore"},
+    "rgp": {"gpcore"},
+    "benchmarks": {"gpcore", "laser", "rgp"},
+    "bench": {"gpcore", "laser", "rgp"},
+}
+LAYERS = ["programs", "fitting", "search", "interface"]
+
+
+def imported_names(folder):
+    """Return the full name of everything that the code in a folder imports."""
+    names = set()
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{path} has a relative import, which the kernel cache cannot follow"
+                names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return names
+
+
+@pytest.mark.parametrize("package", MAY_IMPORT)
+def test_packages_import_only_those_below_them(package):
+    ours = {name.partition(".")[0] for name in imported_names(package)} & {*MAY_IMPORT, "tests"}
+    assert ours <= {package, *MAY_IMPORT[package]}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_layers_import_only_those_below_them(layer):
+    used = {name.split(".")[1] for name in imported_names(f"gpcore/{layer}") if name.startswith("gpcore.")}
+    assert used <= set(LAYERS[: LAYERS.index(layer) + 1])
+
+
+@pytest.mark.parametrize("package", ["laser", "rgp"])
+def test_the_algorithms_use_only_what_gpcore_exports(package):
+    used = {name.removeprefix("gpcore.") for name in imported_names(package) if name.startswith("gpcore.")}
+    assert used <= set(gpcore.__all__)
+
+
+def test_importing_gpcore_leaves_slow_and_optional_libraries_alone(python):
+    assert not {"sympy", "matplotlib", "dask"} & set(
+        python("-c", "import gpcore, sys; print(*sys.modules)").split()
+    )
