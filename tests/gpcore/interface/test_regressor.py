@@ -116,7 +116,8 @@ def test_layouts_give_the_same_numbers():
 def test_a_custom_loss_never_stops_early_by_mistake(shift):
     model = regressor(loss=lambda y, p: (y - p) ** 2 + shift, generations=3).fit(X, NOISY)
     assert model.stop_reason_ == "generations" and model.score(X, NOISY) > 0.5
-    assert model.front_[-1].loss - shift == pytest.approx(np.mean((model.predict(X) - NOISY) ** 2))
+    for formula, _, loss in model.front_:
+        assert loss - shift == pytest.approx(np.mean((formula(X) - NOISY) ** 2))
 
 
 def test_a_custom_operator_is_found():
