@@ -1,0 +1,1 @@
+"""Is the code fast? Timings beside the peers: `python -m bench --help`."""

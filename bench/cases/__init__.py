@@ -1,0 +1,28 @@
+"""The cases. Each yields comparisons, and has a docstring of one line for the table and the help."""
+
+from collections.abc import Callable, Iterator
+
+from bench.cases.evaluation import evaluation
+from bench.cases.learners import laser_run, learners
+from bench.cases.real_data import real_data
+from bench.cases.runs import python_peers, runs, threads, tuned_runs
+from bench.cases.scaling import scaling
+from bench.cases.start import start
+from bench.cases.steps import constant_fitting, variation
+from bench.comparison import Comparison
+from bench.options import Options
+
+CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
+    "evaluation": evaluation,
+    "variation": variation,
+    "constant-fitting": constant_fitting,
+    "runs": runs,
+    "tuned-runs": tuned_runs,
+    "python-peers": python_peers,
+    "threads": threads,
+    "start": start,
+    "scaling": scaling,
+    "real-data": real_data,
+    "learners": learners,
+    "laser-run": laser_run,
+}

@@ -1,0 +1,69 @@
+"""The command line."""
+
+import argparse
+import json
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from bench import table
+from bench.cases import CASES
+from bench.machine import describe_machine
+from bench.options import Options
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    given = vars(parser.parse_args(arguments))
+    names, path, options = given.pop("cases"), given.pop("json"), Options(**given)
+    if unknown := [name for name in names if name not in CASES]:
+        parser.error(f"unknown case {unknown[0]!r}: choose from {', '.join(CASES)}")
+    if min(options.seconds, options.splits) < 1:
+        parser.error("--seconds and --splits must be at least 1")
+    names = names or [name for name in CASES if name != "real-data" or options.data]
+    if "real-data" in names and not (options.data and options.data.is_dir()):
+        parser.error("real-data needs --data, a folder of PMLB's sets")
+    report: dict[str, Any] = {"machine": describe_machine(), "options": asdict(options), "results": []}
+    print(*(f"{name}: {value}" for name, value in report["machine"].items()), sep="\n")
+    print("Times are medians +- half the interquartile range. A speed-up over 1x means that ours is faster.")
+    for name in names:
+        report["results"] += _run_case(name, options)
+        if path:  # after each case, so that a later failure loses nothing
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(report, indent=1, default=str))
+
+
+def _run_case(name: str, options: Options) -> list[dict[str, Any]]:
+    print(f"\n{name}: {CASES[name].__doc__}", flush=True)
+    records, started = [], perf_counter()
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for comparison in CASES[name](options):
+            results = replace(comparison, repeats=options.pick(comparison.repeats, 1)).run()
+            for index, result in enumerate(results):
+                print(table.line("" if index else comparison.setting, result), flush=True)
+                records.append({"case": name, "setting": comparison.setting, **asdict(result)})
+    print(f"  ({perf_counter() - started:.0f} s)")
+    return records
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "python -m bench",
+        description="Time gpcore beside each peer that is installed.",
+        epilog="\n".join(["cases:", *(f"  {name:18}{case.__doc__}" for name, case in CASES.items())]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("cases", nargs="*", help="by default all; real-data only with --data")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write every sample here")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, only to see that the cases run")
+    real = parser.add_argument_group("real-data")
+    real.add_argument("--data", type=Path, metavar="FOLDER", help="holds PMLB's NAME/NAME.tsv.gz")
+    real.add_argument("--seconds", type=int, default=Options.seconds, help="for each search (%(default)s)")
+    real.add_argument("--splits", type=int, default=Options.splits, help="of each set (%(default)s)")
+    real.add_argument("--standardise", action="store_true", help="scale the inputs for all contenders")
+    return parser

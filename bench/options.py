@@ -1,0 +1,19 @@
+"""What the command line tells the cases."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+Setting = TypeVar("Setting")
+
+
+@dataclass(frozen=True)
+class Options:
+    quick: bool = False
+    data: Path | None = None
+    seconds: int = 10
+    splits: int = 5
+    standardise: bool = False
+
+    def pick(self, full: Setting, quick: Setting) -> Setting:
+        return quick if self.quick else full
