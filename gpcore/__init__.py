@@ -2,7 +2,7 @@
 
 from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.data import Data
-from gpcore.fitting.description import Description, n_long_constants
+from gpcore.fitting.description import Description, n_free_constants
 from gpcore.fitting.front import Finisher, FrontEntry
 from gpcore.fitting.jacobian import jacobian
 from gpcore.fitting.objective import Objective, OutputObjective
@@ -111,7 +111,7 @@ __all__ = [
     "inner_kernel",
     "jacobian",
     "kernel",
-    "n_long_constants",
+    "n_free_constants",
     "off_scale",
     "on_scale",
     "parse",

@@ -30,9 +30,9 @@ from gpcore import (
     TreeVariation,
     checked_inputs,
     require_integer,
-    rounded,
     warn_of_gaps,
 )
+from rgp.discovery.finishing import finished_front
 from rgp.discovery.planner import Discovery, DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.pool import Memory, PoolSettings
@@ -40,7 +40,7 @@ from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner, StandardPlanner
 
 _TRIGONOMETRY = ("sin", "cos")
-_DEFAULT_STAGES = 150
+_DEFAULT_STAGES = 300
 _DISCOVERY_POOL = PoolSettings(
     hall_of_fame_size=20,
     mined=10,
@@ -78,7 +78,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     """
 
     operators: Sequence[str | Operator] = (*DEFAULT_OPERATORS, "tanh", "pow")
-    max_size: int = 64
+    constant_steps: int = 3
     population_size: int = 500
     generations: int = 30
     stages: int | None = None
@@ -178,10 +178,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         objective, planner = self._run.objective, self._run.planner
         self.n_candidates_ = self._run.work.candidates
         if isinstance(objective, Problem):
-            critic = objective.critic
-            champion = rounded(critic.verdict(*planner.best), critic).formula
-            self.front_ = Finisher(objective).front([champion, *planner.programs()])
-            self.formula_ = self.model_ = champion.with_names(objective.data.names)
+            self.front_, chosen = finished_front(objective, planner)
+            self.formula_ = self.model_ = chosen.formula
             return
         if isinstance(objective, RegressionObjective):
             finisher = Finisher(objective)

@@ -1,26 +1,20 @@
 """Description length: the nats that it takes to state a formula and then its errors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from gpcore.fitting.data import Data
+from gpcore.fitting.regression import RegressionObjective
 from gpcore.programs.nodes import CONSTANT, PACKED_NODE, VARIABLE, operator_of
+from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.simple_numbers import COSTS
 
-_CHEAP = {
-    "add": 1.6,
-    "sub": 1.6,
-    "mul": 1.2,
-    "div": 1.4,
-    "neg": 0.7,
-    "square": 1.6,
-    "cube": 2.2,
-    "sqrt": 2.2,
-    "pow": 2.2,
-}
-_FUNCTION = 3.2
+_OPERATORS = {"add": 1.0, "sub": 1.0, "neg": 0.7, "mul": 1.3, "div": 1.6, "square": 1.8, "cube": 2.4, "sqrt": 2.4, "pow": 2.6}
+_FUNCTION = 3.5
 _CONSTANT = 0.8  # to say that a leaf is one
+_COEFFICIENT = 1.6  # less for a constant that multiplies, since every term may be expected to have one
 
 
 @dataclass(frozen=True)
@@ -37,18 +31,26 @@ class Description:
     exact: float
     degree: int = 2
     least: float = 0.0
+    price: float = 1.0  # of a nat of formula, in nats of error
 
     def length(self, formula: Program, loss: float) -> float:
         structure, free = complexity(formula, self.n_columns)
         if len(free) >= self.n_rows or not loss < math.inf:
             return math.inf
-        price, is_exact = self.free_constant(loss), loss - self.least <= self.exact
-        constants = sum(min(price, 3 + 2.3 * _digits(value)) if is_exact else price for value in free)
+        full, is_exact = self.free_constant(loss), loss - self.least <= self.exact
+        constants = sum(min(full, 3 + 2.3 * _digits(value)) if is_exact else full for value in free)
         # Fitted constants flatter the loss, the more so the fewer the rows.
         flattery = (
             0.0 if is_exact else self.n_rows / 2 * -math.log1p(-len(free) / self.n_rows) - len(free) / 2
         )
-        return structure + constants + flattery - self.n_rows * self.gain(loss)
+        return self.price * (structure + constants) + flattery - self.n_rows * self.gain(loss)
+
+    def priced_for(self, loss: float) -> "Description":
+        """Return the scale for data on which the best loss is this.
+
+        Few and noisy rows hold no law to single out, and predict best with more terms than brevity allows.
+        """
+        return replace(self, price=min(max(self.gain(loss) / 2.5, self.n_rows / 8000, 0.4), 1.0))
 
     def gain(self, loss: float) -> float:
         """Return the nats saved on each row, beside the constant model."""
@@ -57,30 +59,43 @@ class Description:
 
     def free_constant(self, loss: float) -> float:
         """Return the cost of a fitted constant, which must be stated as precisely as the data fix it."""
-        return 1.0 + math.log(self.n_rows) / 2 + max(self.gain(loss), 0.0)
+        return math.log(self.n_rows) / 2 + max(self.gain(loss), 0.0)
+
+
+def describe(objective: RegressionObjective) -> Description | None:
+    """Return the scale for an objective that has no readout, unless its loss is no measure of distance."""
+    data, degree = objective.data, objective.loss.degree
+    baseline = float(objective.losses(Population([objective.best_constant]))[0])
+    if degree is not None:
+        return Description(len(data), data.X.shape[1], baseline, objective.exact_loss, degree)
+    # A user's loss is measured from what a perfect prediction would score.
+    perfect = objective.on(Data(data.y[:, None], data.y, data.weights))
+    least = float(perfect.losses(Population([Program.variable(0)]))[0])
+    if not least <= baseline < math.inf:
+        return None
+    exact = 1e-12 * (baseline - least) + 1e-14 * abs(least)
+    return Description(len(data), data.X.shape[1], baseline, exact, 2, least)
 
 
 @lru_cache(maxsize=4096)
 def complexity(formula: Program, n_columns: int) -> tuple[float, frozenset[float]]:
     """Return the nats for the structure and the simple numbers, and the sizes of the other constants."""
-    nats, free = 0.0, set()
+    nats, free, after_product = 0.0, set(), False
     for code, _, _, _, value in PACKED_NODE.iter_unpack(formula.data):
+        name = operator_of(code, formula.custom).name if code > VARIABLE else ""
         if code == CONSTANT:
-            nats += _CONSTANT + COSTS.get(value, 0.0)
+            nats += _CONSTANT + COSTS.get(value, 0.0) - _COEFFICIENT * after_product
             if value not in COSTS:
                 free.add(abs(value))
         else:
-            nats += (
-                0.4 + math.log(n_columns)
-                if code == VARIABLE
-                else _CHEAP.get(operator_of(code, formula.custom).name, _FUNCTION)
-            )
+            nats += _OPERATORS.get(name, _FUNCTION) if name else 0.3 + math.log(n_columns)
+        after_product = name == "mul"
     return nats, frozenset(free)
 
 
-def n_long_constants(formula: Program) -> int:
-    """Count the constants that are neither simple nor short decimals."""
-    return sum(_digits(value) > 6 for value in complexity(formula, 1)[1])
+def n_free_constants(formula: Program, digits: int = 0) -> int:
+    """Count the constants that are not simple numbers, and have more than so many digits."""
+    return sum(_digits(value) > digits for value in complexity(formula, 1)[1])
 
 
 def _digits(value: float) -> int:

@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.fitting.description import describe
+from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.programs.interpreter import evaluate
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 
@@ -45,7 +48,9 @@ class Finisher:
             self.objective.fit_constants(polished, steps=100, tolerance=1e-10, max_rows=_POLISHING_ROWS)
             better = self.objective.losses(polished) < losses
             population = (population + polished)[np.arange(len(losses)) + len(losses) * better]
-        return [self.objective.model(program).simplify() for program in population[losses < np.inf]]
+        finite = population[losses < np.inf]
+        steady = finite[_is_steady(finite, self.objective.data.sample(256).X)]
+        return [self.objective.model(program).simplify() for program in (steady if len(steady) else finite)]
 
     def front(self, formulas: Sequence[Program]) -> list[FrontEntry]:
         """Return the formulas that beat every smaller one, smallest first, ending at the first exact one."""
@@ -59,25 +64,22 @@ class Finisher:
         return front
 
     def choose(self, front: Sequence[FrontEntry]) -> FrontEntry:
-        """Return the entry that describes the data most briefly; under a user's loss, the most accurate."""
-        degree, n_rows = self.objective.loss.degree, len(self.objective.data)
-        if degree is None or (
-            front[-1].loss <= self.objective.exact_loss and len(front[-1].formula.constants) < n_rows / 2
-        ):
+        """Return the entry that describes the data most briefly, with a handicap for poles and holes."""
+        if (description := describe(self.plain)) is None or front[-1].loss < description.least:
             return front[-1]
-        return min(front, key=lambda entry: description_length(entry, n_rows, degree, front[0].loss))
+        description = description.priced_for(front[-1].loss)
+        probes, chosen, shortest = Probes(self.objective.data), front[0], math.inf
+        for length, entry in sorted(((description.length(e.formula, e.loss), e) for e in front), key=lambda pair: pair[0]):
+            if length >= shortest:
+                break
+            guarded = description.length(entry.formula, probes.guarded(entry.formula, entry.loss, description))
+            chosen, shortest = (entry, guarded) if guarded < shortest else (chosen, shortest)
+        return chosen
 
 
-def description_length(entry: FrontEntry, n_rows: int, degree: int, baseline: float) -> float:
-    """Return the nats that it takes to state a formula and its errors, less those for `baseline` errors."""
-    n_constants = len(entry.formula.constants)
-    free_rows = n_rows - n_constants  # each constant can fit one row perfectly, which shows nothing
-    if free_rows < 1:
-        return math.inf
-    misfit = max(entry.loss / baseline * n_rows / free_rows, 1e-30) if baseline else 1.0
-    return (
-        free_rows / degree * math.log(misfit) + _NATS_A_NODE * entry.size + n_constants / 2 * math.log(n_rows)
-    )
-
-
-_NATS_A_NODE = 1.5
+def _is_steady(population: Population, X: np.ndarray) -> np.ndarray:
+    """Say which programs are more than rounding error, which sin(exp(x)) is not for large x."""
+    outputs = evaluate(population, X)
+    with np.errstate(all="ignore"):
+        shifts = abs(evaluate(population, X * (1 - 2.0**-50)) - outputs)
+        return ~(shifts > 1e-7 * abs(outputs).mean(axis=1, keepdims=True)).any(axis=1)

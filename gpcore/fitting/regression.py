@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -80,6 +80,10 @@ class RegressionObjective(Objective):
             return program
         slope, intercept = self.line(program)
         return slope * program + intercept if slope else Program.constant(intercept)
+
+    @cached_property
+    def best_constant(self) -> Program:
+        return self.on(self.data, linear_scaling=True, reweightings=30).model(Program.constant(1))
 
     def line(self, program: Program) -> tuple[float, float]:
         """Return the slope and the intercept of the program's readout."""

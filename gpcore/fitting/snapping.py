@@ -48,7 +48,7 @@ def _snap_in_turn(
         # Where the data say nothing, a short move is safer, since the model is not linear.
         costs += 0.5 * np.minimum(abs(values[free, None] - SIMPLE_NUMBERS), 4)
         which, target = np.unravel_index(np.argmin(costs), costs.shape)
-        if not costs[which, target] < price + 2:
+        if not costs[which, target] < price + 3:
             break
         pull = root @ root[which] / variances[which]
         values[free] += pull * (SIMPLE_NUMBERS[target] - values[free[which]])

@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +67,13 @@ class Atoms:
         self.move_values = values[usable]
         self.move_squares = np.square(self.move_values)
 
+    def polynomial(self, count: int, ratio: bool) -> list[Term]:
+        """Return the first terms of a polynomial, or of a ratio of two, by rising degree."""
+        columns = range(self.n_columns)
+        products = (own for degree in range(count) for own in combinations_with_replacement(columns, degree))
+        terms = (Term(tuple(Counter(own).items()), below) for own in products for below in (False, True)[: 1 + ratio])
+        return list(islice(terms, count))
+
     def row(self, powers: Powers) -> np.ndarray:
         return math.prod(
             (self.values[atom] ** power for atom, power in powers), start=np.ones(self.values.shape[1])
@@ -120,7 +127,12 @@ class SparseSearch:
         """Walk from the given terms; return the best formula found with each number of terms."""
         best: dict[int, _Fit] = {}
         with np.errstate(all="ignore"):
-            fit = self._fit(list(dict.fromkeys([Term((), self.ratio), *start])))
+            fit = self._fit([Term((), self.ratio)])
+            for term in start:
+                if fit and fit.error >= _EXACT:
+                    fit = self._fit([*fit.terms, term]) or fit
+            if fit and start:
+                self._note(fit, best)
             tried: set[Term] = set()
             for _ in range(steps if fit else 0):
                 if fit is None or fit.error < _EXACT or (new := self._best_new_term(fit, tried, rng)) is None:
@@ -130,11 +142,11 @@ class SparseSearch:
                 while len(fit.terms) > 2 and (smaller := self._drop(fit, len(fit.terms) > max_terms, new)):
                     fit = smaller
                 self._note(fit, best)
-            fit = min(best.values(), key=self._length, default=fit)
+            fit = fit if fit and fit.error < _EXACT else min(best.values(), key=self._length, default=fit)
             while fit is not None:
                 self._note(fit, best)
                 fit = self._drop(fit, True) if len(fit.terms) > 1 + self.ratio else None
-            return [self._formula(best[count]) for count in sorted(best)]
+            return [self._formula(best[count]) for count in sorted(best) if count <= max_terms + 2]
 
     def _length(self, fit: _Fit) -> float:
         return self._misfit(fit.error, len(fit.terms)) + sum(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,9 +30,7 @@ class Tidier:
     ) -> None:
         self.critic, self.rewriter, self.allowed, self.deadline = critic, rewriter, allowed, deadline
         sample = critic.data.sample(_SCREENING_ROWS)
-        self.screen = (
-            critic if sample is critic.data else critic.on(sample, min(critic.description.n_rows, 1000))
-        )
+        self.screen = critic.on(sample, replace(critic.description, n_rows=min(critic.description.n_rows, 1000)))
 
     def tidy(self, formula: Program) -> list[Verdict]:
         """Return the formulas on the way, the last of which is the tidiest."""
@@ -44,6 +43,8 @@ class Tidier:
             # Too large a formula must shrink at any cost.
             to_beat = current.length - 0.01 if self.allowed(current.formula) else math.inf
             step = self._better(self._snaps(current), to_beat) or self._better(self._cuts(current), to_beat)
+            if not step and self.critic.is_exact(current.loss):
+                step = best_verdicts(v for v in self.critic.fit(self._forms(current), 10) if v.length < to_beat)
             if not step and not loosened and not self.critic.is_exact(current.loss):
                 step, loosened = self._better(self._loosenings(current), to_beat), True
             if not step or clock() > self.deadline:
@@ -66,13 +67,12 @@ class Tidier:
         )
 
     def _cuts(self, current: Verdict) -> list[Program]:
-        """Return the most promising ways to take a part out, and the formula's other forms."""
-        [loose] = self.screen.fit([self.rewriter.loosened(current.formula)])
-        candidates = best_verdicts(self.screen.fit(self._cut_variants(current.formula), 6), 3)
-        if loose.formula.size > current.formula.size:
-            candidates += best_verdicts(self.screen.fit(self._cut_variants(loose.formula), 6), 2)
-        settled = [self._settled(candidate, self.screen) for candidate in candidates]
-        return [*settled, *self.rewriter.forms(current.formula)]
+        """Return the most promising ways to take a part out."""
+        variants = [*self._cut_variants(current.formula)]
+        if self.critic.is_exact(current.loss):  # what is left may need coefficients to stay exact
+            variants += self._cut_variants(self.rewriter.loosened(current.formula))
+        leaders = best_verdicts(self.screen.fit(variants, 5), 3)
+        return [*(self._settled(leader, self.screen) for leader in leaders[:1]), *(leader.formula for leader in leaders)]
 
     def _cut_variants(self, formula: Program) -> Iterator[Program]:
         """Put in place of each subtree its mean, or one of its children scaled to match it."""
@@ -102,7 +102,9 @@ class Tidier:
         [plain] = critic.fit([self.rewriter.plain(verdict.formula)], 10)
         return [plain.formula, *(snapped(plain, critic) if plain.loss < math.inf else [])][-1]
 
+    def _forms(self, verdict: Verdict) -> list[Program]:
+        return [form for form in self.rewriter.forms(verdict.formula) if self.allowed(form)]
+
     def _rewritten(self, verdict: Verdict) -> list[Verdict]:
-        forms = [form for form in self.rewriter.forms(verdict.formula) if self.allowed(form)]
-        [shortest] = best_verdicts([*self.critic.fit(forms), verdict]) or [verdict]
+        [shortest] = best_verdicts([*self.critic.fit(self._forms(verdict)), verdict]) or [verdict]
         return [rounded(shortest, self.critic)]

@@ -30,6 +30,7 @@ from gpcore.search.run import Run, Strategy
 from gpcore.search.seams import Observer
 from gpcore.search.selection import Tournament
 from gpcore.search.tuning import LevenbergMarquardt
+from gpcore.search.variation import TUNED_VARIATION, TreeVariation
 
 # A warm start goes on exactly where the last fit stopped if no other parameter has changed.
 _FREE_TO_CHANGE = frozenset(
@@ -74,11 +75,11 @@ class SearchEstimator(BaseEstimator, ABC):
     operators: Sequence[str | Operator] = DEFAULT_OPERATORS
     population_size: int = 1000
     tournament_size: int = 5
-    max_size: int = 50
+    max_size: int = 64
     max_depth: int | None = None
     nesting: Nesting | None = None
     constants: tuple[float, float] | None = (-2.0, 2.0)
-    constant_steps: int = 3
+    constant_steps: int = 2
     loss: LossLike = "squared"
     generations: int | None = None
     max_evaluations: int | None = None
@@ -148,6 +149,7 @@ class SearchEstimator(BaseEstimator, ABC):
             self._grammar(data.X.shape[1]),
             population_size=self.population_size,
             selection=Tournament(self.tournament_size),
+            variation=TUNED_VARIATION if self.constant_steps else TreeVariation(),
             tuner=LevenbergMarquardt(self.constant_steps) if self.constant_steps else None,
         )
         return replace(strategy, **self.strategy or {})

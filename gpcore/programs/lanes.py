@@ -135,16 +135,29 @@ def rarely(condition: Lanes, special: Callable[[], Lanes], usual: Lanes) -> Lane
     return Lanes(builder, merged)
 
 
-def scalar_call(name: str, x: Lanes, wanted: Lanes) -> Lanes:
-    """Apply a function of the C maths library to the wanted lanes, one at a time."""
-    builder = x.builder
-    result = cgutils.alloca_once(builder, x.value.type)
-    builder.store(x.value, result)
-    with cgutils.for_range(builder, INT32(x.count), intp=INT32) as loop:
-        cell = builder.gep(builder.bitcast(result, x.value.type.element.as_pointer()), [loop.index])
-        with builder.if_then(builder.extract_element(wanted.value, loop.index)):
-            builder.store(call(builder, name, x.value.type.element, [builder.load(cell)]), cell)
-    return Lanes(builder, builder.load(result))
+def exact_product(a: Any, b: Any) -> tuple[Lanes, Lanes]:
+    """Return a product and its rounding error."""
+    high = a * b
+    return high, fma(a, b, -high)
+
+
+def exact_sum(a: Any, b: Any) -> tuple[Lanes, Lanes]:
+    """Return a sum and its rounding error."""
+    high = a + b
+    part = high - a
+    return high, (a - (high - part)) + (b - part)
+
+
+def gather(name: str, table: np.ndarray, index: Lanes) -> Lanes:
+    """Look up each lane in a flat table of float64, which becomes part of the code under `name`."""
+    builder, kind = index.builder, ir.VectorType(FLOATS[64], index.count)
+    if name not in builder.module.globals:
+        cgutils.global_constant(builder, name, cgutils.make_bytearray(table.tobytes())).align = 8
+    start = builder.ptrtoint(builder.module.globals[name], ir.IntType(64))
+    addresses = Lanes.splat(builder, start, index.count) + (index << 3)
+    pointers = builder.inttoptr(addresses.value, ir.VectorType(FLOATS[64].as_pointer(), index.count))
+    arguments = [pointers, INT32(8), (index == index).value, kind(None)]
+    return Lanes(builder, call(builder, f"llvm.masked.gather.v{index.count}f64.v{index.count}p0", kind, arguments))
 
 
 def _alike(*operands: Any) -> list[Lanes]:

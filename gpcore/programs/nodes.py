@@ -11,7 +11,7 @@ from numba.core.cgutils import pack_array, raw_memmove
 from numba.extending import intrinsic
 
 from gpcore.programs.jit import inner_kernel
-from gpcore.programs.operators import BUILTIN, Operator
+from gpcore.programs.operators import BUILTIN, BY_SPELLING, Operator
 from gpcore.programs.rows import pointer
 
 NODE = np.dtype([("code", "u1"), ("arity", "u1"), ("size", "u2"), ("column", "u4"), ("value", "f8")], True)
@@ -29,6 +29,9 @@ _BUILTIN_CODES = {operator: code for code, operator in enumerate(BUILTIN, FIRST_
 
 def code_of(operator: Operator, custom: Custom = ()) -> int:
     return _BUILTIN_CODES.get(operator) or FIRST_CUSTOM + custom.index(operator)
+
+
+ADD, MUL, DIV = (code_of(BY_SPELLING[name]) for name in ("add", "mul", "div"))
 
 
 def operator_of(code: int, custom: Custom) -> Operator:

@@ -43,7 +43,7 @@ def _merged(pairs: Iterable[tuple[Any, float]]) -> Any:
     totals: dict[Any, float] = {}
     for key, amount in pairs:
         before = totals.get(key, 0.0)
-        totals[key] = 0.0 if abs(before + amount) < 1e-14 * abs(before) else before + amount
+        totals[key] = 0.0 if abs(before + amount) < 1e-13 * abs(before) else before + amount
     return tuple(sorted((key, cleaned(total)) for key, total in totals.items() if total))
 
 

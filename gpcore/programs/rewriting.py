@@ -3,7 +3,6 @@
 import contextlib
 from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import cache, reduce
 
 import numpy as np
@@ -33,6 +32,7 @@ from gpcore.programs.simple_numbers import COSTS
 
 _NUDGE = 1 + 2.0**-30  # takes a number off the list of simple ones, so that it is fitted
 _UNWRITABLE = ArithmeticError, ValueError, RecursionError  # a constant overflows, or the formula is too large
+_THIRDS = {p / q: (p, q) for p in range(-12, 13) for q in (6, 3) if p % 3}  # they have no short decimal
 _TAKE_A_PHASE = {"sin", "cos", "tanh"}
 
 
@@ -55,8 +55,9 @@ class Rewriter:
         """Return the formula factored, multiplied out and over one denominator, each as short as it gets."""
         with contextlib.suppress(*_UNWRITABLE):
             form = self._algebra.form_of(program)
-            forms = [form, expanded(form), self._together(form)]
-            return list(dict.fromkeys(self._written(self._shortest(form)) for form in forms))
+            cleared = _cleared(form)
+            forms = [form, expanded(form), cleared, _together(cleared), _apart(_together(cleared))]
+            return list(dict.fromkeys(self._written(self._shortest(form)) for form in dict.fromkeys(forms)))
         return [program]
 
     def loosened(self, program: Program, everywhere: bool = False) -> Program:
@@ -118,12 +119,6 @@ class Rewriter:
 
         terms = tuple((tuple(loose(*pair) for pair in product), c * _NUDGE) for product, c in form)
         return added(terms, number(1e-12)) if offset and form and form[0][0] else terms
-
-    def _together(self, form: Sum) -> Sum:
-        if len(form) < 2:
-            return form
-        shared = common_factors(form)
-        return multiplied(term(shared, 1.0), expanded(divided(form, shared)))
 
     def _shorten(self, form: Sum) -> Sum:
         """Shorten what is inside each factor, then each term, and then the sum."""
@@ -216,14 +211,8 @@ class Rewriter:
             on_top = any(power > 0 for _, power in rooted)
             root = Program.apply("sqrt", self._write_term(raised(rooted, 2 if on_top else -2), 1.0))
             (above if on_top else below).append(root)
-        # Thirds and sixths have no short decimal.
-        if (
-            product
-            and coefficient in COSTS
-            and (ratio := Fraction(coefficient).limit_denominator(6)).denominator % 3 == 0
-        ):
-            if float(ratio) == coefficient:
-                coefficient, below = float(ratio.numerator), [Program.constant(ratio.denominator), *below]
+        if coefficient in _THIRDS:
+            coefficient, below = _THIRDS[coefficient][0], [Program.constant(_THIRDS[coefficient][1]), *below]
         if coefficient == -1 and above:
             above[0] = -above[0]
         elif coefficient != 1 or not above:
@@ -237,6 +226,48 @@ class Rewriter:
         if factor[0] == BRACKET:
             return self._written(factor[1])
         return Program.apply(self._algebra.operators[factor[1]], *map(self._written, factor[2:]))
+
+
+def _cleared(form: Sum) -> Sum:
+    """Rid brackets with whole powers of their fractions, so that 1/x + 1 and x + 1 can merge."""
+    terms = []
+    for product, coefficient in form:
+        result = number(coefficient)
+        for factor, power in product:
+            inner, size = ((factor, 1.0),), 1.0
+            if factor[0] == BRACKET and power.is_integer():
+                inner, size = as_term(_together(_cleared(factor[1])))
+            result = multiplied(result, term(raised(inner, power), size**power))
+        terms.append(result)
+    return added(*terms)
+
+
+def _together(form: Sum) -> Sum:
+    if len(form) < 2:
+        return form
+    shared = common_factors(form)
+    return multiplied(term(shared, 1.0), expanded(divided(form, shared)))
+
+
+def _apart(form: Sum) -> Sum:
+    """Divide out a fraction by long division, which leaves a sum and a smaller fraction."""
+    product, coefficient = as_term(form)
+    divisor = next((factor for factor, power in product if factor[0] == BRACKET and power == -1), None)
+    if divisor is None:
+        return form
+    left, whole = expanded(term(joined(product, ((divisor, 1.0),)), coefficient)), number(0)
+    lead, size = max(divisor[1], key=_degree)
+    for _ in range(12):
+        divisible = [t for t in left if all(dict(t[0]).get(factor, 0) >= power for factor, power in lead)]
+        if not divisible:
+            break
+        step = scaled(divided((max(divisible, key=_degree),), lead), 1 / size)
+        whole, left = added(whole, step), added(left, expanded(multiplied(scaled(step, -1), divisor[1])))
+    return added(whole, multiplied(left, term(((divisor, -1.0),), 1.0)))
+
+
+def _degree(pair: tuple[Product, float]) -> float:
+    return sum(power for _, power in pair[0])
 
 
 def _power(base: Program, exponent: float) -> Program:

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.nodes import NODE, code_of
+from gpcore.programs.nodes import DIV, MUL, NODE
 from gpcore.programs.operators import Operator, as_operator
 from gpcore.programs.tree import Tree
 
 T = TypeVar("T", bound=Tree)
-_FACTORS = code_of(as_operator("mul")), code_of(as_operator("div"))
+
 
 
 def simplify(tree: T) -> T:
@@ -45,7 +45,7 @@ def _is(tree: Tree, *names: str) -> bool:
 def _leading_factor(tree: Tree) -> tuple[int, float | None]:
     """Find the first factor of a chain of products and quotients; return its place and its value."""
     at = 0
-    while tree.data[at * NODE.itemsize] in _FACTORS:
+    while tree.data[at * NODE.itemsize] in (MUL, DIV):
         at += 1
     return at, tree.subtree(at).value
 

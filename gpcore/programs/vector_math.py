@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.lanes import Lanes, copysign, fma, multiply_add, rarely, scalar_call, where
+from gpcore.programs.angles import half_pi, reduce_huge_angle
+from gpcore.programs.lanes import Lanes, copysign, exact_product, exact_sum, fma, multiply_add, rarely, where
 from gpcore.programs.polynomials import series
 
-_HALF_PI = Fraction("1.570796326794896619231321691639751442098584699687552910487472296")
 _LN2 = Fraction("0.693147180559945309417232121458176568075500134360255254120680009")
 _MANTISSA_BITS = {32: 23, 64: 52}
 _EXPONENT_BIAS = {32: 127, 64: 1023}
@@ -43,36 +43,35 @@ def _reduce(x: Lanes, period: Fraction, parts: int) -> tuple[Lanes, Lanes]:
     return x, rounded.view()
 
 
-def _sine_and_cosine(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """Return the sine and cosine of what is left of x after whole quarter turns, and their number."""
-    r, quarters = _reduce(x, _HALF_PI, 3)
+def _sine_and_cosine(r: Lanes) -> tuple[Lanes, Lanes]:
     z, domain = r * r, (0, 0.63)
-    sine = series(z, lambda k: -((-1) ** k) / factorial(2 * k + 3), domain, (3, 5))
+    sine = series(z, lambda k: -((-1) ** k) / factorial(2 * k + 3), domain, (2, 5))
     cosine = series(z, lambda k: -((-1) ** k) / factorial(2 * k + 2), domain, (3, 6))
-    return r * multiply_add(z, sine, 1), multiply_add(z, cosine, 1), quarters
+    return copysign(multiply_add(r * z, sine, r), r), multiply_add(z, cosine, 1)
 
 
-def _sine(x: Lanes, extra_quarters: int) -> Lanes:
-    sine, cosine, quarters = _sine_and_cosine(x)
-    quarters = quarters + extra_quarters
-    sign = (quarters & 2) << (x.bits - 2)
+def _sine(r: Lanes, quarters: Lanes) -> Lanes:
+    """Return the sine of r plus a number of quarter turns."""
+    sine, cosine = _sine_and_cosine(r)
+    sign = (quarters & 2) << (r.bits - 2)
     return (where((quarters & 1) == 0, sine, cosine).view() ^ sign).view()
 
 
-def _tangent(x: Lanes) -> Lanes:
-    sine, cosine, quarters = _sine_and_cosine(x)
+def _tangent(r: Lanes, quarters: Lanes) -> Lanes:
+    sine, cosine = _sine_and_cosine(r)
     even = (quarters & 1) == 0
     return where(even, sine, -cosine) / where(even, cosine, sine)
 
 
-def _for_any_angle(name: str, function: Callable[[Lanes], Lanes]) -> Callable[[Lanes], Lanes]:
-    """Send large float32 angles through float64, and large float64 ones to the C library."""
+def _for_any_angle(function: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Lanes], Lanes]:
+    """Send large float32 angles through float64, and large float64 ones the long way."""
+
+    def large(x: Lanes) -> Lanes:
+        return apply(x.with_bits(64)).with_bits(32) if x.bits == 32 else function(*reduce_huge_angle(x))
 
     def apply(x: Lanes) -> Lanes:
-        large = (abs(x) > _LARGEST_ANGLE[x.bits]) & (abs(x) < inf)
-        if x.bits == 32:
-            return rarely(large, lambda: apply(x.with_bits(64)).with_bits(32), function(x))
-        return rarely(large, lambda: scalar_call(name, x, large), function(x))
+        is_large = (abs(x) > _LARGEST_ANGLE[x.bits]) & (abs(x) < inf)
+        return rarely(is_large, lambda: large(x), function(*_reduce(x, half_pi(), 3)))
 
     return apply
 
@@ -126,35 +125,25 @@ def log(x: Lanes) -> Lanes:
     return _with_log_edges(x, multiply_add(k, float(_LN2), multiply_add(s, rest, f)))
 
 
-def _exact_product(a: Any, b: Any) -> tuple[Lanes, Lanes]:
-    high = a * b
-    return high, fma(a, b, -high)
-
-
-def _exact_sum(larger: Any, smaller: Any) -> tuple[Lanes, Lanes]:
-    high = larger + smaller
-    return high, (larger - high) + smaller
-
-
 def _precise_log(x: Lanes) -> tuple[Lanes, Lanes]:
     """Return log(x) as a sum of two floats, since exp magnifies its error up to 700 times."""
     k, m = _exponent_and_mantissa(x)
     f = m - 1
-    divisor, divisor_low = _exact_sum(2, f)
+    divisor, divisor_low = exact_sum(2, f)
     reciprocal = 1 / divisor
     s = f * reciprocal
     s_low = fma(-s, divisor_low, fma(-s, divisor, f)) * reciprocal
-    z, z_low = _exact_product(s, s)
-    cube, cube_low = _exact_product(z, s)
+    z, z_low = exact_product(s, s)
+    cube, cube_low = exact_product(z, s)
     two_thirds, two_thirds_low = _parts(Fraction(2, 3), x, 2)
     rest = multiply_add(z, series(z, lambda k: 2 / (2 * k + 5), (0, 0.0295), (7, 7)), two_thirds_low)
-    factor, factor_low = _exact_sum(two_thirds, rest)
-    term, term_low = _exact_product(cube, factor)
+    factor, factor_low = exact_sum(two_thirds, rest)
+    term, term_low = exact_product(cube, factor)
     term_low += cube * factor_low + (cube_low + z_low * s) * factor + 2 * s_low * (1 + z + z * z)
-    log_m, log_m_low = _exact_sum(2 * s, term)
+    log_m, log_m_low = exact_sum(2 * s, term)
     ln2, ln2_low = _parts(_LN2, x, 2)
-    whole, whole_low = _exact_product(k, ln2)
-    high, low = _exact_sum(whole, log_m)
+    whole, whole_low = exact_product(k, ln2)
+    high, low = exact_sum(whole, log_m)
     return _with_log_edges(x, high), low + (log_m_low + term_low + (whole_low + k * ln2_low))
 
 
@@ -163,7 +152,7 @@ def power(x: Lanes, y: Lanes) -> Lanes:
         magnitude = exp(y.with_bits(64) * log(abs(x).with_bits(64))).with_bits(32)
     else:
         high, low = _precise_log(abs(x))
-        product, product_low = _exact_product(y, high)
+        product, product_low = exact_product(y, high)
         magnitude = exp(product, multiply_add(y, low, product_low))
     whole = np.floor(y) == y
     odd = whole & (np.floor(y * 0.5) != y * 0.5)
@@ -193,9 +182,9 @@ def arcsin(x: Lanes) -> Lanes:
 
 
 TRANSCENDENTALS: dict[Callable[..., Any], Callable[..., Any]] = {
-    np.sin: _for_any_angle("sin", lambda x: _sine(x, 0)),
-    np.cos: _for_any_angle("cos", lambda x: _sine(x, 1)),
-    np.tan: _for_any_angle("tan", _tangent),
+    np.sin: _for_any_angle(_sine),
+    np.cos: _for_any_angle(lambda r, quarters: _sine(r, quarters + 1)),
+    np.tan: lambda x: _for_any_angle(_tangent)(x.with_bits(64)).with_bits(x.bits),
     np.exp: exp,
     np.log: log,
     np.tanh: tanh,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.nodes import CONSTANT, NODE, VARIABLE, measure, write_node
+from gpcore.programs.nodes import CONSTANT, MUL, NODE, VARIABLE, measure, write_node
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.search.draws import random_below, random_state, random_uniform
@@ -126,6 +126,10 @@ def grow(
         else:
             room = size - at - waiting
             stops = site[0] >= least_depth and random_below(state, n_leaves + n_operators) < n_leaves
+        may_scale = room > 2 and site[0] < min(depth, rules.max_depth) and not is_banned(site, MUL)
+        if may_scale and at > 0 and out[at - 1].arity == 1 and wants_coefficient(rules, state):
+            write_coefficient(out, at, rules, state)
+            at, share, room, site = at + 2, share - 2, room - 2, site_below(rules, site, MUL)
         code = arity = 0
         if room > 1 and not stops and site[0] < min(depth, rules.max_depth):
             code, arity = random_operator(rules, site, 1, min(room - 1, 2), state)
@@ -165,8 +169,23 @@ def random_operator(
 @inner_kernel
 def write_leaf(out: np.ndarray, at: int, rules: Any, state: np.ndarray) -> None:
     if random_uniform(state) < rules.constant_share:
-        write_node(
-            out, at, CONSTANT, 0, 0, rules.lowest + (rules.highest - rules.lowest) * random_uniform(state)
-        )
+        _write_constant(out, at, rules, state)
     else:
         write_node(out, at, VARIABLE, 0, random_below(state, rules.n_columns), 0.0)
+
+
+@inner_kernel
+def _write_constant(out: np.ndarray, at: int, rules: Any, state: np.ndarray) -> None:
+    write_node(out, at, CONSTANT, 0, 0, rules.lowest + (rules.highest - rules.lowest) * random_uniform(state))
+
+
+@inner_kernel
+def wants_coefficient(rules: Any, state: np.ndarray) -> bool:
+    return rules.coefficient_share > 0 and random_uniform(state) < rules.coefficient_share
+
+
+@inner_kernel
+def write_coefficient(out: np.ndarray, at: int, rules: Any, state: np.ndarray) -> None:
+    """Write the two nodes that multiply whatever follows them by a constant."""
+    write_node(out, at, MUL, 2, 0, 0.0)
+    _write_constant(out, at + 1, rules, state)

@@ -32,8 +32,8 @@ DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log",
 # A grammar for kernels. Sets of codes are bit masks; `codes[arity]` lists `counts[arity]` operators.
 _RULES = np.dtype(
     [
-        *[(name, "i8") for name in ("n_columns", "max_size", "max_depth", "has_nesting")],
-        *[(name, "f8") for name in ("constant_share", "lowest", "highest")],
+        *[(name, "i8") for name in ("n_columns", "max_size", "max_depth", "has_nesting", "has_coefficients")],
+        *[(name, "f8") for name in ("constant_share", "coefficient_share", "lowest", "highest")],
         ("counts", "i8", (3,)),
         ("codes", "u1", (3, CODES)),
         ("not_below", "i8", (CODES,)),
@@ -66,6 +66,7 @@ class Grammar:
     _: KW_ONLY
     constants: tuple[float, float] | None = (-2.0, 2.0)
     constant_share: float = 0.25  # of new leaves
+    coefficient_share: float = 0.0  # of new functions' arguments, which get a constant factor
     max_size: int = 50
     max_depth: int | None = None
     nesting: Nesting | None = None
@@ -76,6 +77,7 @@ class Grammar:
         if self.max_depth is not None:
             require_integer("max_depth", self.max_depth, 0, MAX_SIZE)
         require_probability("constant_share", self.constant_share)
+        require_probability("coefficient_share", self.coefficient_share)
         if self.constants is not None and not (
             np.shape(self.constants) == (2,) and 0 <= self.constants[1] - self.constants[0] < math.inf
         ):
@@ -106,6 +108,8 @@ class Grammar:
         rules["max_depth"] = MAX_SIZE if self.max_depth is None else self.max_depth
         if self.constants is not None:
             rules["constant_share"], (rules["lowest"], rules["highest"]) = self.constant_share, self.constants
+        rules["has_coefficients"] = self.constants is not None and {builtin("add"), builtin("mul")} <= {*self.members}
+        rules["coefficient_share"] = self.coefficient_share * rules["has_coefficients"]
         for operator in self.members:
             rules["codes"][operator.arity, rules["counts"][operator.arity]] = code_of(operator, self.custom)
             rules["counts"][operator.arity] += 1

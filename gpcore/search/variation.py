@@ -7,10 +7,17 @@ from typing import Any
 import numpy as np
 
 from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.nodes import CONSTANT, NODE, copy_nodes, subtree, write_node
+from gpcore.programs.nodes import ADD, CONSTANT, MUL, NODE, copy_nodes, measure, subtree, write_node
 from gpcore.programs.population import Population
 from gpcore.programs.scratch import scratch_rows
-from gpcore.search.creation import grow, random_operator, write_leaf
+from gpcore.search.creation import (
+    BY_SIZE,
+    grow,
+    random_operator,
+    wants_coefficient,
+    write_coefficient,
+    write_leaf,
+)
 from gpcore.search.draws import random_below, random_state, random_uniform
 from gpcore.search.grammar import (
     Grammar,
@@ -21,12 +28,13 @@ from gpcore.search.grammar import (
     toward,
 )
 
-_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT = range(5)
+_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT, _TERM, _COEFFICIENT = range(7)
+_NEXT_TO_NOTHING = 1e-12
 _RATES = np.dtype(
     [
         *[(name, "f8") for name in ("crossover", "mutation", "inner_bias")],
         *[(name, "i8") for name in ("subtree_depth", "attempts")],
-        ("thresholds", "f8", (5,)),
+        ("thresholds", "f8", (7,)),
     ],
     True,
 )
@@ -41,6 +49,9 @@ class Mutations:
     insert: float = 1.0  # a new operator goes above a subtree
     shrink: float = 1.0  # one of its children replaces an operator
     constant: float = 1.0  # one constant is nudged
+    # These two change nothing until constants are fitted, so a tuner can only improve on the parent.
+    term: float = 0.0  # a subtree s becomes s + 0*t, for a random tree t
+    coefficient: float = 0.0  # a subtree s becomes 1*s
 
     def __post_init__(self) -> None:
         if not (min(astuple(self)) >= 0 and 0 < sum(astuple(self)) < np.inf):
@@ -80,12 +91,18 @@ class TreeVariation:
         if len(parents) != len(mates):
             raise ValueError(f"{len(parents)} parents need as many mates, not {len(mates)}")
         nodes, starts = np.empty(len(parents) * grammar.max_size, NODE), np.empty(len(parents), np.int64)
-        drafts = scratch_rows("drafts", 2, grammar.max_size + 2, NODE)
+        drafts = scratch_rows("drafts", 2, grammar.max_size + 4, NODE)
         families = (parents.nodes, parents.starts), (mates.nodes, mates.starts), (nodes, starts)
         if not _breed(families, self._rates, grammar.rules, drafts, grammar.new_sites(), random_state(rng)):
             raise ValueError(f"a parent has more than the grammar's {grammar.max_size} nodes")
         n_columns = max(grammar.n_columns, parents.n_columns, mates.n_columns)
         return Population.from_arrays(nodes, starts, n_columns, grammar.custom)
+
+
+# Where constants are fitted, small additions to a good parent pay better than large exchanges.
+TUNED_VARIATION = TreeVariation(
+    crossover=0.5, mutation=0.8, inner_bias=0, mutations=Mutations(constant=0.2, term=2, coefficient=0.7)
+)
 
 
 @kernel
@@ -154,6 +171,11 @@ def _mutation(
         depth = random_below(state, rate.subtree_depth + 1)
         room = rules.max_size - len(tree) + tree[point].size
         return point, grow(draft, room, depth * random_below(state, 2), depth, rules, sites, state)
+    if kind >= _TERM:
+        point = point if kind == _COEFFICIENT or random_below(state, 3) else 0
+        room = rules.max_size - len(tree) - 3 if kind == _TERM else 0
+        fits_here = rules.has_coefficients and (kind == _COEFFICIENT or room > 0)
+        return point, _weigh_in(subtree(tree, point), room, draft, rules, sites, state) if fits_here else 0
     if kind == _NODE:
         return point, _change_node(subtree(tree, point), draft, rules, state)
     if kind == _INSERT:
@@ -178,6 +200,12 @@ def _change_node(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarr
 @inner_kernel
 def _insert(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -> int:
     code, arity = random_operator(rules, root_site(), 1, 2, state)
+    if arity == 1 and wants_coefficient(rules, state):
+        write_node(draft, 0, code, arity, 0, 0.0)
+        write_coefficient(draft, 1, rules, state)
+        copy_nodes(old, 0, len(old), draft, 3)
+        draft[0].size, draft[1].size = len(old) + 3, len(old) + 2
+        return len(old) + 3
     leaf_first = random_below(state, arity)
     write_node(draft, 0, code, arity, 0, 0.0)
     draft[0].size = len(old) + arity
@@ -185,6 +213,22 @@ def _insert(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -
     if arity == 2:
         write_leaf(draft, 1 if leaf_first else 1 + len(old), rules, state)
     return len(old) + arity if arity else 0
+
+
+@inner_kernel
+def _weigh_in(old: np.ndarray, room: int, draft: np.ndarray, rules: Any, sites: np.ndarray, state: np.ndarray) -> int:
+    """Write old + 0*t for a random t of at most `room` nodes, or 1*old if there is no room."""
+    at = 1 + len(old) if room else 0
+    write_node(draft, 0, ADD, 2, 0, 0.0)
+    write_node(draft, at, MUL, 2, 0, 0.0)
+    write_node(draft, at + 1, CONSTANT, 0, 0, _NEXT_TO_NOTHING + (room == 0))
+    copy_nodes(old, 0, len(old), draft, 1 if room else 2)
+    size = len(old) + 2
+    if room:
+        wanted = min(1 + random_below(state, 5), room)
+        size += 1 + grow(draft[at + 2 :], wanted, np.int64(BY_SIZE), wanted, rules, sites, state)
+    measure(draft, 0, size)
+    return size
 
 
 @inner_kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,11 @@ _FAMILIES = [("sin", "cos"), ("exp",), ("log",), ("sqrt",), ("tanh",), ("pow",)]
 _WAVES = ("sin", "cos", "tanh")
 # Laws rarely nest these, while approximations of laws do all the time.
 _UNLIKELY = dict.fromkeys(_WAVES, _WAVES) | {"log": ("log", "sin", "cos", "tanh"), "pow": ("pow",)}
+
+
+# Without noise the right formula gains orders of magnitude, so only steps that promise much are taken.
+_CLEAN_TUNING: dict[str, Any] = {"tolerance": 0.15, "steps": 6}
+_NOISY_TUNING: dict[str, Any] = {"tolerance": 5e-3}
 
 
 def affine(task: Task) -> list[Program]:
@@ -119,12 +125,12 @@ def _worthwhile(front: list[tuple[Program, float]], n_rows: int) -> list[Program
 def _strategy(task: Task, tuned: bool, guesses: list[Program]) -> Strategy:
     rng, base, n_rows = task.rng, task.strategy, len(task.view.data)
     largest = max((guess.size for guess in guesses), default=0)
-    grammar = _grammar(task, tuned, max(int(rng.integers(12, 32)), largest + 8))
+    grammar = _grammar(task, tuned, max(int(rng.integers(12, 32)), largest + 12))
     pool = Pool(*(tuple(piece for piece in part if piece.size < grammar.max_size) for part in task.pool))
-    initializer = Injection(pool, task.settings, SizeTargeted(1, 9))
+    initializer = Injection(pool, task.settings, SizeTargeted(1, 13 if tuned else 9))
     guesses = [guess for guess, fits in zip(guesses, grammar.within_limits(guesses), strict=True) if fits]
     # Stages cost about the same, whatever their rows and tuning.
-    effort = (0.5 if tuned else 2.0) * min(1.0, (64 / n_rows) ** 0.5)
+    effort = (1.2 if tuned else 2.0) * min(1.0, (64 / n_rows) ** 0.5)
     population_size = max(int(base.population_size * effort), min(base.population_size, 50))
     return Strategy(
         grammar,
@@ -134,9 +140,9 @@ def _strategy(task: Task, tuned: bool, guesses: list[Program]) -> Strategy:
         if isinstance(base.selection, Tournament)
         else Tournament(),
         variation=TreeVariation(
-            crossover=0.5, mutation=0.7, inner_bias=0, mutations=Mutations(insert=1.5, constant=0.5 * tuned)
+            crossover=0.5, mutation=0.7, inner_bias=0, mutations=Mutations(insert=1.5, constant=0.5 * tuned, term=tuned * rng.choice([0.3, 1.5]), coefficient=0.6 * tuned)
         ),
-        tuner=replace(base.tuner, tolerance=1e-2 if task.structure > 0.5 else 1e-3)
+        tuner=replace(base.tuner, **_NOISY_TUNING if task.is_noisy else _CLEAN_TUNING)
         if tuned and isinstance(base.tuner, LevenbergMarquardt)
         else None,
         hall_of_fame_size=0,
@@ -150,6 +156,7 @@ def _grammar(task: Task, tuned: bool, max_size: int) -> Grammar:
         set() if tuned else {"pow"} if rng.random() < 0.7 else set()
     )
     operators = [operator for operator in grammar.members if operator.name not in left_out] or grammar.members
+    spread = rng.choice([1, 1, 5])  # fitting finds a frequency only from nearby
     nesting = grammar.nesting or Nesting()
     anywhere = (
         {name: [*_UNLIKELY.get(name, ())] for name in _UNLIKELY}
@@ -157,9 +164,10 @@ def _grammar(task: Task, tuned: bool, max_size: int) -> Grammar:
         else nesting.anywhere
     )
     return Grammar(
-        len(task.view.columns),
+        task.view.n_active,
         operators,
-        constants=grammar.constants and (grammar.constants if tuned else (1.0, 1.0)),
+        constants=grammar.constants and ((spread * grammar.constants[0], spread * grammar.constants[1]) if tuned else (1.0, 1.0)),
+        coefficient_share=0.6 * tuned,
         constant_share=0.3 if tuned else 0.12,
         max_size=min(max_size, grammar.max_size),
         max_depth=grammar.max_depth,

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from gpcore import Budget, Description, Elite, Program, Strategy, n_long_constants
+from gpcore import Budget, Description, Elite, Program, Strategy, n_free_constants
 from rgp.discovery.problem import Problem
 from rgp.discovery.stage import KINDS, DiscoveryStage, Finding, Standing
 from rgp.pool import Memory, Pool
@@ -59,7 +59,7 @@ class DiscoveryPlanner:
         self.age = 0  # stages since the champion last improved
         self.n_stages = 0
         self.credit = dict.fromkeys(self._arms(), 0.0)
-        self._arm = ""
+        self._arm, self._lead = "", math.inf  # of the stage that is running
 
     def _arms(self) -> list[str]:
         """List the kinds of stage; a plus marks one that fits constants as it searches."""
@@ -79,7 +79,7 @@ class DiscoveryPlanner:
         return self._stage(problem, pool, budget, rng)
 
     def _begin(self, problem: Problem, pool: Pool, budget: Budget) -> None:
-        [constant] = problem.critic.fit([problem.critic.constant])
+        [constant] = problem.critic.fit([problem.critic.objective.best_constant])
         self._keep(problem, [Finding(constant.formula, constant.loss, constant.loss)])
         for guess in self.guesses:
             stage = self._stage(problem, pool, budget, np.random.default_rng(0))
@@ -99,12 +99,12 @@ class DiscoveryPlanner:
         self, problem: Problem, pool: Pool, budget: Budget, rng: np.random.Generator
     ) -> DiscoveryStage:
         assert self.champion is not None
-        description = problem.critic.description
+        description = self.description(problem)
         # The closer the fit, the fewer rows' worth of accuracy may buy nodes: else approximations always win.
         n_rows = float(
             np.clip(
-                250 / max(description.gain(self.champion.loss), 1e-9),
-                min(20, description.n_rows),
+                160 / max(description.gain(self.champion.loss), 1e-9),
+                min(16, description.n_rows),
                 description.n_rows,
             )
         )
@@ -117,15 +117,9 @@ class DiscoveryPlanner:
                 replace(description, n_rows=max(n_rows * math.exp(rng.uniform(-2, 1)), 8))
             ).formula
         leader = self._shortest(coarse)
-        margin = 25 + 0.1 * abs(coarse.length(leader.formula, leader.guarded_loss))
-        standing = Standing(
-            self.champion,
-            self.structure,
-            context,
-            elites,
-            n_rows,
-            coarse.length(leader.formula, leader.guarded_loss) + margin,
-        )
+        self._lead = coarse.length(leader.formula, leader.guarded_loss)
+        to_beat = self._lead + 12 * coarse.price
+        standing = Standing(self.champion, self.structure, context, elites, description, coarse, to_beat)
         return DiscoveryStage(
             self._arm.rstrip("+"), self._arm.endswith("+"), standing, pool, self.memory.settings, self.strategy,
             replace(budget, generations=self.generations), self.discovery.tidy and self.strategy.tuner is not None, int(rng.integers(2**63)),
@@ -134,10 +128,11 @@ class DiscoveryPlanner:
     def absorb(self, problem: Problem, outcome: Outcome) -> None:
         self.n_stages, self.age = self.n_stages + 1, self.age + 1
         self._keep(problem, outcome.findings)
-        self.credit[self._arm] += 0.4 * ((self.age == 0) - self.credit[self._arm])
+        led = len(outcome.losses) > 0 and outcome.losses[0] < self._lead - 1
+        self.credit[self._arm] += 0.4 * (led - self.credit[self._arm])
 
     def _keep(self, problem: Problem, findings: Sequence[Finding]) -> None:
-        description = problem.critic.description
+        description = self.description(problem)
 
         def length(finding: Finding | None) -> float:
             return description.length(finding.formula, finding.guarded_loss) if finding else math.inf
@@ -153,6 +148,10 @@ class DiscoveryPlanner:
                 self.age = 0
             self.champion = champion
             self.structure = problem.structure(champion.formula) if champion.formula.size > 1 else 1.0
+
+    def description(self, problem: Problem) -> Description:
+        description = problem.critic.description
+        return description.priced_for(self.champion.loss) if self.champion else description
 
     def _shortest(self, description: Description) -> Finding:
         return min(
@@ -172,12 +171,11 @@ class DiscoveryPlanner:
         assert self.champion is not None
         formula, loss, _ = self.champion
         if problem.critic.is_exact(loss):
-            doubt = max(formula.size - 24, 0) / 2 + 8 * max(n_long_constants(formula) - 1, 0)
+            doubt = max(formula.size - 24, 0) / 2 + 8 * max(n_free_constants(formula, digits=6) - 1, 0)
             return "exact" if self.age >= doubt else None
         is_noise = len(problem.judged) >= 200 and self.structure < 0.1 and self.discovery.stop_on_noise
-        return (
-            "noise" if is_noise and self.age >= 12 + 1.5 * formula.size + 20 * (formula.size == 1) else None
-        )
+        doubt = 8 + (formula.size / 3) ** 2 + 15 * max(n_free_constants(formula) - 1, 0) + 30 * (formula.size == 1)
+        return "noise" if is_noise and self.age >= doubt else None
 
 
 _PRIOR = {

@@ -25,9 +25,6 @@ class Problem(RegressionObjective):
         self.is_robust = self.loss.error is not None
         X = self.judged.sample(_SURVEYED_ROWS).X
         self.varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-        self.magnitudes = np.array(
-            [np.median(abs(column[column != 0])) if column.any() else 1.0 for column in X.T]
-        )
         self._neighbours: dict[tuple[int, ...], tuple[Data, Data]] = {}
 
     @cached_property

@@ -12,6 +12,7 @@ import numpy as np
 from gpcore import (
     Budget,
     Critic,
+    Description,
     Grammar,
     Observer,
     Operator,
@@ -47,7 +48,8 @@ class Standing(NamedTuple):
     structure: float
     context: Program
     elites: list[Program]
-    n_rows: float  # the weight of accuracy against size in the hall of fame
+    fine: Description  # the scale on which the champion is chosen
+    coarse: Description  # the same with less weight on accuracy, for the hall of fame
     to_beat: float  # the description length, at that weight, under which a formula is worth tidying
 
 
@@ -64,13 +66,13 @@ class DiscoveryStage:
     seed: int
 
     def __call__(self, problem: Problem, observers: Sequence[Observer] = ()) -> Outcome:
-        deadline, spent = clock() + (self.budget.max_time or math.inf), problem.critic.evaluations
+        deadline, spent = clock() + (self.budget.max_time or math.inf), problem.critic.tally.evaluations
         task = self._task(problem, observers)
         with np.errstate(all="ignore"):
             formulas = [task.view.outward(formula) for formula in KINDS[self.kind](task)]
             findings = self.judge(problem, formulas, deadline)
-        task.work.evaluations += problem.critic.evaluations - spent
-        description = replace(problem.critic.description, n_rows=self.standing.n_rows)
+        task.work.evaluations += problem.critic.tally.evaluations - spent
+        description = self.standing.coarse
         lengths = np.array(
             [description.length(finding.formula, finding.guarded_loss) for finding in findings]
         )
@@ -82,7 +84,12 @@ class DiscoveryStage:
         rng, standing = np.random.default_rng(self.seed), self.standing
         uses_context = self.kind in ("factor", "term", "refine")
         guide = standing.context if uses_context and standing.structure > 0.5 else standing.champion.formula
-        view = draw_view(problem, guide, standing.structure, self.tuned and rng.random() < 0.8, rng)
+        rescale = (self.tuned or self.kind in composing.KINDS) and rng.random() < (0.8 if self.tuned else 0.4)
+        # Columns that are mere factors of a good formula can be left to the readout.
+        narrow = self.kind not in ("affine", "transformed", "refine") and rng.random() < 0.5
+        parts = Rewriter(problem.small_critic.data.X).nonlinear_parts(standing.context) if narrow else []
+        active = [column for part in parts for column in part.columns]
+        view = draw_view(problem, guide, standing.structure, rescale, active, rng)
         rewriter, rescaled = Rewriter(view.data.X), set(view.units) != {1.0}
 
         def inward(programs: Sequence[Program]) -> list[Program]:
@@ -92,7 +99,7 @@ class DiscoveryStage:
         [context, *_] = inward([standing.context, guide])
         exploitation = inward(self.pool.exploitation) if rng.random() < 0.7 else []
         pool = Pool(tuple(exploitation), tuple(inward(self.pool.exploration)))
-        n_rows = min(standing.n_rows, len(view.data) * (4 if view.data.weights.max() < 1 else 1))
+        n_rows = min(standing.coarse.n_rows / standing.coarse.price, len(view.data) * (4 if view.data.weights.max() < 1 else 1))
         return Task(
             view, rewriter, context, inward(standing.elites), pool, self.settings, self.strategy, self.budget,
             observers, rng, self.tuned, standing.structure, n_rows,
@@ -109,7 +116,7 @@ class DiscoveryStage:
             for formula in dict.fromkeys(map(rewriter.plain, formulas))
             if formula.size <= 2 * grammar.max_size
         ]
-        coarse = replace(problem.critic.description, n_rows=self.standing.n_rows)
+        coarse = self.standing.coarse
         near = problem.critic if len(problem.judged) <= 1200 else problem.small_critic
         verdicts = near.fit(formulas, steps)
         verdicts = [
@@ -136,7 +143,7 @@ class DiscoveryStage:
         verdicts = problem.critic.fit(
             formula for formula in dict.fromkeys(formulas) if permits(grammar, formula)
         )
-        return [_guarded(problem, verdict) for verdict in verdicts if verdict.length < math.inf]
+        return [Finding(formula, loss, problem.probes.guarded(formula, loss, coarse)) for length, loss, formula in verdicts if length < math.inf]
 
     def _critic_for(self, problem: Problem, verdict: Verdict) -> Critic:
         """Noise needs all the rows. Without it a few will do, and a near miss is tidied boldly."""
@@ -145,14 +152,9 @@ class DiscoveryStage:
             and not problem.critic.is_exact(verdict.loss)
             and problem.structure(verdict.formula) < 0.5
         ):
-            return problem.critic
-        return problem.small_critic.weighted(min(len(problem.small_critic.data), self.standing.n_rows))
-
-
-def _guarded(problem: Problem, verdict: Verdict) -> Finding:
-    least = problem.critic.description.least
-    risk = 1.0 if problem.critic.is_exact(verdict.loss) else problem.probes.risk(verdict.formula)
-    return Finding(verdict.formula, verdict.loss, least + risk * (verdict.loss - least))
+            return problem.critic.on(problem.judged, self.standing.fine)
+        sample, coarse = problem.small_critic.data, self.standing.coarse
+        return problem.small_critic.on(sample, replace(coarse, n_rows=min(len(sample), coarse.n_rows)))
 
 
 def permits(grammar: Grammar, formula: Program) -> bool:

@@ -46,6 +46,10 @@ class Task:
     def parsimony(self) -> float:
         return float(self.rng.uniform(0, 3)) / self.n_rows
 
+    @property
+    def is_noisy(self) -> bool:
+        return self.structure < 0.5
+
     def may_use(self, *names: str) -> bool:
         return set(names) <= {operator.name for operator in self.strategy.grammar.members}
 

@@ -21,6 +21,7 @@ class View:
     data: Data
     columns: list[int]
     units: list[float]
+    n_active: int  # the first columns, from which new leaves are drawn
     anchor: np.ndarray | None  # predictions near y, about which a transform of noisy y is linearised
 
     def inward(self, program: Program) -> Program | None:
@@ -46,10 +47,12 @@ def _times(factor: float, column: int) -> Program:
 
 
 def draw_view(
-    problem: Problem, guide: Program, structure: float, rescale: bool, rng: np.random.Generator
+    problem: Problem, guide: Program, structure: float, rescale: bool, active: list[int], rng: np.random.Generator
 ) -> View:
     """Draw a view. `guide` is a good formula so far, and `structure` says how little of its error is noise."""
     columns = _columns(problem, guide, rng)
+    active = [column for column in columns if column in active] or columns
+    columns = active + [column for column in columns if column not in active]
     data = _rows(problem, guide, structure, columns, rng)
     predictions, weights = guide(data.X), data.weights
     if problem.is_robust:  # least squares must not chase the rows that the loss would ignore
@@ -61,10 +64,11 @@ def draw_view(
     if not is_noisy and rng.random() < 0.6:  # relative errors, so that small values guide the search too
         floor = np.quantile(abs(data.y), 0.3 if data.y.min() < 0 < data.y.max() else 0.05)
         weights = weights / np.maximum(np.minimum(abs(data.y) / floor, 1e12), 1) ** 2 if floor else weights
-    magnitudes = problem.magnitudes[columns]
-    units = np.where(rescale & (abs(np.log10(magnitudes)) > 0.8), 10.0 ** np.round(np.log10(magnitudes)), 1.0)
+    # New constants are near 1, so a unit drawn from a column's own values starts them at a telling scale.
+    sizes = np.quantile(abs(data.X[:, columns]), rng.uniform(0.2, 1), axis=0)
+    units = np.where(rescale & (sizes > 0) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0)
     anchor = predictions if is_noisy and rng.random() < 0.7 else None
-    return View(Data(data.X[:, columns] / units, data.y, weights), columns, units.tolist(), anchor)
+    return View(Data(data.X[:, columns] / units, data.y, weights), columns, units.tolist(), len(active), anchor)
 
 
 def _columns(problem: Problem, guide: Program, rng: np.random.Generator) -> list[int]:
