@@ -1,0 +1,1 @@
+"""Other libraries' regressors, given the fitted attributes that the runner reads."""

@@ -1,0 +1,81 @@
+"""Markdown tables, with a row for each problem or suite and each noise level."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from benchmarks.records import Record
+from benchmarks.reports.statistics import (
+    Success,
+    compare_paired,
+    group_by,
+    rate_with_interval,
+    recovered,
+    values_of,
+)
+
+Statistic = Callable[[list[float]], Any]
+
+SIGNIFICANCE = 0.05
+MISSING = "-"
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def rate_table(records: Sequence[Record], success: Success = recovered, by: str = "problem") -> str:
+    """Each method's rate of success in percent, with its 95% interval."""
+    return _method_table(records, by, lambda runs: str(rate_with_interval(runs, success)))
+
+
+def summary_table(
+    records: Sequence[Record], field: str, statistic: Statistic = np.median, by: str = "problem"
+) -> str:
+    """A statistic of one field, for each method."""
+    return _method_table(records, by, lambda runs: _summarise(runs, field, statistic))
+
+
+def wilcoxon_table(
+    records: Sequence[Record],
+    first: str,
+    second: str,
+    field: str = "test_mse",
+    *,
+    higher_is_better: bool = False,
+    by: str = "problem",
+) -> str:
+    """Two methods' medians, the p-value of their paired test, and the better one if p < 0.05."""
+    rows = []
+    for label, group in _row_groups(records, by):
+        methods = group_by(group, "method")
+        pair = methods.get(first, []), methods.get(second, [])
+        p_value, first_is_higher = compare_paired(*pair, field)
+        better = first if first_is_higher == higher_is_better else second
+        medians = [_summarise(runs, field, np.median) for runs in pair]
+        outcome = better if p_value < SIGNIFICANCE else "tie"
+        rows.append([label, *medians, *([f"{p_value:.2g}", outcome] if all(pair) else [MISSING] * 2)])
+    return markdown_table([by, first, second, "p", "better"], rows)
+
+
+def _method_table(records: Sequence[Record], by: str, cell: Callable[[list[Record]], str]) -> str:
+    names = list(group_by(records, "method"))
+    rows = []
+    for label, group in _row_groups(records, by):
+        methods = group_by(group, "method")
+        rows.append([label, *(cell(methods[name]) if name in methods else MISSING for name in names)])
+    return markdown_table([by, *names], rows)
+
+
+def _row_groups(records: Sequence[Record], by: str) -> Iterator[tuple[str, list[Record]]]:
+    several_levels = len(group_by(records, "noise")) > 1
+    for name, group in group_by(records, by).items():
+        for noise, runs in group_by(group, "noise").items():
+            yield f"{name}, noise {noise:g}" if several_levels else name, runs
+
+
+def _summarise(records: Sequence[Record], field: str, statistic: Statistic) -> str:
+    values = values_of(records, field)
+    return f"{statistic(values):.4g}" if values else MISSING

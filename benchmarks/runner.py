@@ -1,0 +1,59 @@
+"""Do the runs that a records file lacks, on local cores or on a Dask cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from joblib import Parallel, delayed, parallel_config
+from tqdm import tqdm
+
+from benchmarks import pmlb
+from benchmarks.records import Record, append_record, read_records
+from benchmarks.runs import Run
+
+
+def complete_runs(
+    runs: Sequence[Run],
+    path: Path,
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    data: Path | None = None,
+    retry_failed: bool = False,
+) -> list[Record]:
+    """Append a record to `path` for each run that has none, and return the records of all the runs."""
+    done = {key for key, record in read_records(path).items() if not (retry_failed and record.error)}
+    pending = [run for run in runs if run.key not in done]
+    for name in dict.fromkeys(run.problem.name for run in pending if run.problem.sampling == "pmlb"):
+        pmlb.locate(name, data)  # missing data is one error now, not a failure of each run
+
+    with (
+        _workers(jobs, scheduler),
+        tqdm(total=len(runs), initial=len(runs) - len(pending), unit="run", smoothing=0) as progress,
+    ):
+        # Unordered and unbatched, so that no finished run waits for another before it is saved.
+        parallel = Parallel(return_as="generator_unordered", batch_size=1)
+        for record in parallel(delayed(Run.perform)(run, data) for run in pending):
+            append_record(path, record)
+            progress.update()
+    return recorded_runs(runs, path)
+
+
+def recorded_runs(runs: Sequence[Run], path: Path) -> list[Record]:
+    """The records that `path` holds of these runs, in the runs' order."""
+    records = read_records(path)
+    # A problem may be in two suites, and may have been run as part of the other.
+    return [replace(records[run.key], suite=run.problem.suite) for run in runs if run.key in records]
+
+
+@contextmanager
+def _workers(jobs: int, scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        with parallel_config("loky", n_jobs=jobs):
+            yield
+    else:
+        from distributed import Client
+
+        with Client(scheduler), parallel_config("dask", n_jobs=-1):
+            yield

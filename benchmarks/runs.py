@@ -1,0 +1,129 @@
+"""One run: a method fitted to one sample of a problem, scored and judged."""
+
+import hashlib
+import json
+import math
+import platform
+import time
+import traceback
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import mean_squared_error, r2_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks.methods import Method
+from benchmarks.problems import Problem
+from benchmarks.records import Record
+from benchmarks.recovery import Rule, judge
+
+_RECORDED_PACKAGES = ("gpcore", "numpy", "numba", "scipy", "scikit-learn", "sympy")
+
+
+@dataclass(frozen=True)
+class Run:
+    method: Method
+    problem: Problem
+    seed: int
+    noise: float = 0.0
+    max_rows: int | None = None
+    rule: Rule | None = "strict"
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """What decides the result, beside the seed and the noise, as plain JSON values."""
+        settings = {
+            "path": self.method.path,
+            "parameters": dict(sorted(self.method.parameters.items())),
+            "problem": {name: value for name, value in asdict(self.problem).items() if name != "suite"},
+            "max_rows": self.max_rows,
+            "rule": self.rule,
+        }
+        return json.loads(json.dumps(settings, default=_lasting_repr))
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for the same run in any process, and different once a setting changes."""
+        identity = json.dumps([self.method.name, self.seed, float(self.noise), self.settings])
+        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    def perform(self, data: Path | None = None) -> Record:
+        """Do the run. An error goes into the record, so that the other runs go on."""
+        try:
+            outcome = self._fit_and_score(data)
+        except Exception:
+            outcome = {"error": traceback.format_exc()}
+        return Record(
+            key=self.key,
+            method=self.method.name,
+            suite=self.problem.suite,
+            problem=self.problem.name,
+            seed=self.seed,
+            noise=self.noise,
+            settings=self.settings,
+            versions=_versions(self.method.requires),
+            **outcome,
+        )
+
+    def _fit_and_score(self, data: Path | None) -> dict[str, Any]:
+        split = self.problem.split(self.seed, self.noise, self.max_rows, data)
+        model = self.method.build(self.seed)
+        with threadpool_limits(1):
+            start = time.perf_counter()
+            model.fit(split.X_train, split.y_train)
+            seconds = time.perf_counter() - start
+            train_mse, _ = _errors(split.y_train, model.predict(split.X_train))
+            test_mse, test_r2 = _errors(split.y_test, model.predict(split.X_test))
+            extras = dict(self.method.extras(model, split)) if self.method.extras else {}
+        formula = getattr(model, "formula_", None)
+        outcome = {
+            "formula": None if formula is None else str(formula),
+            "size": getattr(formula, "size", None),
+            "train_mse": train_mse,
+            "test_mse": test_mse,
+            "test_r2": test_r2,
+            "evaluations": getattr(model, "n_evaluations_", None),
+            "stop_reason": getattr(model, "stop_reason_", None),
+            "seconds": seconds,
+            "extras": extras,
+        }
+        if self.rule and self.problem.formula and formula is not None:
+            noisy = self.noise > 0
+            outcome["verdict"] = judge(str(formula), self.problem, self.rule, noisy=noisy, test_r2=test_r2)
+        # Converted here, a value that JSON cannot hold fails this run alone.
+        return json.loads(json.dumps(outcome, default=_plain_value))
+
+
+def _errors(y: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
+    """MSE and R2; the worst possible if any prediction is not finite."""
+    if not np.isfinite(predicted).all():
+        return math.inf, -math.inf
+    with np.errstate(over="ignore"):
+        return mean_squared_error(y, predicted), r2_score(y, predicted)
+
+
+def _plain_value(value: object) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"A record cannot hold a {type(value).__name__}: use numbers, text, lists and dicts")
+
+
+def _lasting_repr(parameter: object) -> str:
+    text = repr(parameter)
+    if " at 0x" in text:
+        raise ValueError(
+            f"The parameter {text} prints differently in each process, so its runs could not be resumed."
+            " Build the regressor in a function, and give that function's import path as the method."
+        )
+    return text
+
+
+@cache
+def _versions(peer: str | None) -> dict[str, str]:
+    packages = filter(None, (*_RECORDED_PACKAGES, peer))
+    installed = {name: found.version for name in packages for found in distributions(name=name)}
+    return {"python": platform.python_version(), **installed}
