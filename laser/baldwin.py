@@ -75,7 +75,7 @@ class BaldwinHistory(list[BaldwinRecord]):
         losses, line, zero = panels[0, 0], panels[-1, 0], TOLERANCE * self.variance
         losses.semilogy(generations, np.maximum(raw, zero), label="raw")
         losses.semilogy(generations, np.maximum(learned, zero), "--", label="after learning")
-        losses.set_ylabel("Squared error of the best program")
+        losses.set_ylabel("MSE of the best program")
         if innate := self.first_innate():
             losses.axvline(innate.generation, color="gray", linestyle=":", label="first innate")
         losses.legend()

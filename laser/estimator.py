@@ -108,15 +108,14 @@ class LaSEREstimator(SearchEstimator):
         require_integer("n_programs", self.n_programs, 1)
         if self.n_programs > 1:
             return Effort(_TEAM_POPULATION, self.n_programs * _ROUNDS_A_PLACE * ROUND_LENGTH)
-        return (
-            _EFFORTS.get(self.learner, _SLOW_EFFORT) if isinstance(self.learner, str | None) else _SLOW_EFFORT
-        )
+        is_named = isinstance(self.learner, str | None)
+        return _EFFORTS.get(self.learner, _SLOW_EFFORT) if is_named else _SLOW_EFFORT
 
     def _targets(self, y: Any) -> np.ndarray:
         if not self._classifies:
             return super()._targets(y)
         labels = checked_targets(self, y, dtype=None)
-        if missing := [row for row, label in enumerate(labels.tolist()) if label is None or label != label]:
+        if missing := [row for row, label in enumerate(labels.tolist()) if _is_missing(label)]:
             raise ValueError(f"y contains NaN (a missing label) in row {missing[0]}")
         check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)
@@ -125,9 +124,7 @@ class LaSEREstimator(SearchEstimator):
         return numbers
 
     def _budget(self) -> Budget:
-        is_limited = any(
-            limit is not None for limit in (self.generations, self.max_evaluations, self.max_time)
-        )
+        is_limited = (self.generations, self.max_evaluations, self.max_time) != (None, None, None)
         budget = super()._budget() if is_limited else Budget(generations=self._effort.generations)
         return replace(budget, stop_when_exact=self.stop_when_exact)
 
@@ -154,9 +151,8 @@ class LaSEREstimator(SearchEstimator):
         if self.n_programs > 1 and self._learner is None:
             raise ValueError("several programs need a learner to join them: it cannot be None")
         if self.n_programs > 1:
-            self._task = (Classification if self._classifies else Regression)(
-                data, self.passthrough, self._seed
-            )
+            kind = Classification if self._classifies else Regression
+            self._task = kind(data, self.passthrough, self._seed)
             return self._task.objective([], 0)
         if self._has_closed_form:
             scaled = self._learner is not None
@@ -225,6 +221,10 @@ class LaSEREstimator(SearchEstimator):
         """Return all that feeds the learner: the programs, then any columns that pass through."""
         n_columns = self.n_features_in_ if self.passthrough and self.n_programs > 1 else 0
         return list(dict.fromkeys([*programs, *(Program.variable(at, names) for at in range(n_columns))]))
+
+
+def _is_missing(label: object) -> bool:
+    return not isinstance(label, str) and str(label) in ("None", "nan", "<NA>")
 
 
 @contextlib.contextmanager

@@ -101,6 +101,12 @@ def test_a_class_without_weight_keeps_its_column(n_programs):
     assert not chances[:, 1].any()
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_a_missing_label_is_named(missing):
+    with pytest.raises(ValueError, match=r"missing label.* row 2"):
+        LaSERClassifier().fit(X[:3], np.array(["nan", "b", missing], object))
+
+
 def test_a_classifier_without_probabilities_offers_none():
     model = LaSERClassifier(learner=RidgeClassifier(), n_programs=1, **QUICK | {"generations": 0})
     assert model.fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.9
