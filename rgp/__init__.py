@@ -1,6 +1,6 @@
 """Reinforcement genetic programming: stages of GP that hand their best subexpressions on."""
 
-from rgp.discovery.planner import Discovery
+from rgp.discovery.settings import Discovery
 from rgp.enumeration import Enumeration, Explorer
 from rgp.injection import Injection, inject
 from rgp.mining import Piece, mine, prune, rank

@@ -33,25 +33,15 @@ from gpcore import (
     warn_of_gaps,
 )
 from rgp.discovery.finishing import finished_front
-from rgp.discovery.planner import Discovery, DiscoveryPlanner
+from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
+from rgp.discovery.settings import DISCOVERY_POOL, Discovery
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner, StandardPlanner
 
 _TRIGONOMETRY = ("sin", "cos")
 _DEFAULT_STAGES = 300
-_DISCOVERY_POOL = PoolSettings(
-    hall_of_fame_size=20,
-    mined=10,
-    mined_sizes=(2, 11),
-    exploited=12,
-    explored=10,
-    explored_per_tree=(0, 1),
-    exploited_per_tree=(1, 2),
-    patience=12,
-    keep_best=False,
-)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -62,12 +52,17 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
 
     Parameters
     ----------
-    stages : a limit on the number of stages
+    stages : a limit on the number of stages; 300 if no limit is given
     max_candidates : a limit on the programs made, repeats included
+    discovery : the levers of the default search, whose limits apply to the whole formula and which works
+        in float64; None for stages of standard GP, as published
     pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
+
+    Stages of standard GP also take:
+
     initial_candidates : the paper's B_init, the programs built for a stage's first population
     linear_scaling : whether each program g is judged by the best line a*g + b through it
-    objective : a function from `Data` to any `Objective`, which every stage then uses
+    objective : a function from `Data` to any `Objective`; giving one chooses these stages
 
     Attributes
     ----------
@@ -129,14 +124,14 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         if self.objective is not None:
             return self.objective(data)
         if self.discovery is not None:
-            return Problem(data, loss=self.loss)
+            if not isinstance(self.discovery, Discovery):
+                raise TypeError(f"discovery must be a Discovery or None, not {self.discovery!r}")
+            return Problem(data, self.loss)
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
     def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Reinforcement:
-        strategy, settings = (
-            self._strategy(objective.data),
-            self.pool or (_DISCOVERY_POOL if isinstance(objective, Problem) else PoolSettings()),
-        )
+        strategy, discovers = self._strategy(objective.data), isinstance(objective, Problem)
+        settings = self.pool or (DISCOVERY_POOL if discovers else PoolSettings())
         if not isinstance(settings, PoolSettings):
             raise TypeError(f"pool must be a PoolSettings, not {settings!r}")
         require_integer("generations", self.generations, 0)
@@ -145,7 +140,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         memory = Memory(strategy.grammar, settings)
         planner: Planner
         if isinstance(objective, Problem) and self.discovery:
-            planner = DiscoveryPlanner(strategy, memory, self.discovery, guesses, self.generations)
+            planner = DiscoveryPlanner(objective, strategy, memory, self.discovery, self.generations, guesses)
         else:
             planner = StandardPlanner(
                 strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs

@@ -40,21 +40,16 @@ class Reinforcement:
         while True:
             pool = self.memory.next_pool(self.rng)
             stage = self.planner.plan(self.objective, pool, allowance.rest(), self.rng)
-            try:
-                outcome = stage(self.objective, observers)
-            except BaseException as error:
-                if partial := error.__dict__.pop("partial_outcome", None):
-                    self._absorb(pool, partial)
-                raise
+            outcome = stage(self.objective, observers)
             self._absorb(pool, outcome)
             idle = 0 if outcome.work.evaluations else idle + 1
             reason = self.planner.stop_reason(self.objective) or allowance.stop_reason(
-                self.best_loss, -math.inf
+                self.best_loss, -math.inf, self.planner.least_work
             )
             if reason or outcome.stop_reason == "observer":
                 return reason or "observer"
             if len(self.history) >= last_stage or idle >= _IDLE_STAGES:
-                return "exhausted" if idle >= _IDLE_STAGES else "max_stages"
+                return "exhausted" if idle >= _IDLE_STAGES else "stages"
 
     @property
     def best_loss(self) -> float:

@@ -27,6 +27,8 @@ from gpcore import (
 from rgp.injection import Injection
 from rgp.pool import Pool, PoolSettings
 
+_CACHED_LOSSES = 2**22  # twice the evaluations of the standard protocol
+
 
 class Outcome(NamedTuple):
     """What one stage found."""
@@ -39,21 +41,23 @@ class Outcome(NamedTuple):
     stop_reason: str | None
 
 
-# A stage depends on nothing but what it was planned with, so it can run anywhere.
-Stage = Callable[[Objective, Sequence[Observer]], Outcome]
+# A stage takes the objective and the observers, and depends on nothing else but what it was planned with.
+Stage = Callable[[Any, Sequence[Observer]], Outcome]
 
 
 class Planner(Protocol):
     """Designs stages, and keeps the best that they find."""
 
-    def plan(self, objective: Objective, pool: Pool, budget: Budget, rng: np.random.Generator) -> Stage: ...
+    least_work: int  # the fewest evaluations with which a stage is worth starting
 
-    def absorb(self, objective: Objective, outcome: Outcome) -> None: ...
+    def plan(self, objective: Any, pool: Pool, budget: Budget, rng: np.random.Generator, /) -> Stage: ...
+
+    def absorb(self, objective: Any, outcome: Outcome, /) -> None: ...
+
+    def stop_reason(self, objective: Any, /) -> str | None: ...
 
     @property
     def best(self) -> Elite | None: ...
-
-    def stop_reason(self, objective: Objective) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -63,29 +67,19 @@ class StandardStage:
     strategy: Strategy
     budget: Budget
     seed: int
-    cache: LossCache | None = None
+    front: Front
+    cache: LossCache
     n_jobs: int | None = None
 
     def __call__(self, objective: Objective, observers: Sequence[Observer] = ()) -> Outcome:
         run = Run(objective, self.strategy, self.seed, self.cache)
-        return finished(run, self.budget, observers, self.n_jobs)
-
-
-def finished(run: Run, budget: Budget, observers: Sequence[Observer], n_jobs: int | None) -> Outcome:
-    try:
-        resume(run, budget, observers=observers, n_jobs=n_jobs)
-    except BaseException as error:
-        error.partial_outcome = _outcome(run)  # type: ignore[attr-defined]
-        raise
-    return _outcome(run)
-
-
-def _outcome(run: Run) -> Outcome:
-    return Outcome("standard", *run.hall_of_fame.ranked(), list(run.front), run.work, run.stop_reason)
+        run.front = self.front
+        resume(run, self.budget, observers=observers, n_jobs=self.n_jobs)
+        return Outcome("standard", *run.hall_of_fame.ranked(), (), run.work, run.stop_reason)
 
 
 class StandardPlanner:
-    """The stages of Algorithm 1. They run one after another, and so can share a cache of losses."""
+    """The stages of Algorithm 1. They run in turn, and so can share a front and a cache of losses."""
 
     def __init__(
         self,
@@ -105,7 +99,12 @@ class StandardPlanner:
         )
         self.guesses = guesses
         self.front = Front(strategy.grammar)
-        self.cache = LossCache(2**22)
+        self.cache = LossCache(_CACHED_LOSSES)
+        self.least_work = 1 + (strategy.tuner.max_passes if strategy.tuner else 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without a tuner the cache only saves work, and is not worth its megabytes in a saved model.
+        return self.__dict__ | ({} if self.strategy.tuner else {"cache": LossCache(_CACHED_LOSSES)})
 
     def plan(self, objective: Objective, pool: Pool, budget: Budget, rng: np.random.Generator) -> Stage:
         initializer: Initializer = Injection(pool, self.settings, self.strategy.initializer, self.candidates)
@@ -113,11 +112,10 @@ class StandardPlanner:
             initializer, self.guesses = WithGuesses(self.guesses, initializer), ()
         strategy, seed = replace(self.strategy, initializer=initializer), int(rng.integers(2**63))
         budget = replace(budget, generations=self.generations)
-        return StandardStage(strategy, budget, seed, self.cache, self.n_jobs)
+        return StandardStage(strategy, budget, seed, self.front, self.cache, self.n_jobs)
 
     def absorb(self, objective: Objective, outcome: Outcome) -> None:
-        programs, losses = zip(*outcome.findings, strict=True) if outcome.findings else ((), ())
-        self.front.offer(Population(programs), np.array(losses, float))
+        """The stage has written to the front already, so that Ctrl-C loses nothing."""
 
     def programs(self) -> list[Program]:
         return [elite.program for elite in self.front]

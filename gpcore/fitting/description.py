@@ -11,7 +11,17 @@ from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.simple_numbers import COSTS
 
-_OPERATORS = {"add": 1.0, "sub": 1.0, "neg": 0.7, "mul": 1.3, "div": 1.6, "square": 1.8, "cube": 2.4, "sqrt": 2.4, "pow": 2.6}
+_OPERATORS = {
+    "add": 1.0,
+    "sub": 1.0,
+    "neg": 0.7,
+    "mul": 1.3,
+    "div": 1.6,
+    "square": 1.8,
+    "cube": 2.4,
+    "sqrt": 2.4,
+    "pow": 2.6,
+}
 _FUNCTION = 3.5
 _CONSTANT = 0.8  # to say that a leaf is one
 _COEFFICIENT = 1.6  # less for a constant that multiplies, since every term may be expected to have one
@@ -50,7 +60,7 @@ class Description:
 
         Few and noisy rows hold no law to single out, and predict best with more terms than brevity allows.
         """
-        return replace(self, price=min(max(self.gain(loss) / 2.5, self.n_rows / 8000, 0.4), 1.0))
+        return replace(self, price=min(max(self.gain(loss) / 2.5, self.n_rows / 8000, 0.7), 1.0))
 
     def gain(self, loss: float) -> float:
         """Return the nats saved on each row, beside the constant model."""

@@ -1,20 +1,25 @@
 """From the best programs of a search to the formulas that a user sees."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.fitting.critic import Critic
 from gpcore.fitting.description import describe
 from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.tidying import Tidier
 from gpcore.programs.interpreter import evaluate
+from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.programs.rewriting import Rewriter
 
 _POLISHING_ROWS = 20_000  # past these, refitting on all rows gains under 0.1%
+_TIDYING_ROWS = 10_000
 
 
 class FrontEntry(NamedTuple):
@@ -52,6 +57,19 @@ class Finisher:
         steady = finite[_is_steady(finite, self.objective.data.sample(256).X)]
         return [self.objective.model(program).simplify() for program in (steady if len(steady) else finite)]
 
+    def tidied(self, formula: Program, allowed: Callable[[Program], bool], deadline: float) -> list[Program]:
+        """Return shorter forms of a formula, which are as good or nearly so."""
+        if describe(self.plain) is None:
+            return []
+        data = self.objective.data.sample(_TIDYING_ROWS)
+        critic, formula = Critic(data, self.objective.loss), formula.with_names(None)
+        critic = critic.on(data, critic.description.priced_for(critic.fit([formula])[0].loss))
+        with np.errstate(all="ignore"):
+            path = Tidier(critic, Rewriter(data.sample(256).X), allowed, lambda: clock() > deadline).tidy(
+                formula
+            )
+        return [verdict.formula for verdict in path[-1:] if allowed(verdict.formula)]
+
     def front(self, formulas: Sequence[Program]) -> list[FrontEntry]:
         """Return the formulas that beat every smaller one, smallest first, ending at the first exact one."""
         losses = self.plain.losses(Population(formulas))
@@ -69,10 +87,14 @@ class Finisher:
             return front[-1]
         description = description.priced_for(front[-1].loss)
         probes, chosen, shortest = Probes(self.objective.data), front[0], math.inf
-        for length, entry in sorted(((description.length(e.formula, e.loss), e) for e in front), key=lambda pair: pair[0]):
+        for length, entry in sorted(
+            ((description.length(e.formula, e.loss), e) for e in front), key=lambda pair: pair[0]
+        ):
             if length >= shortest:
                 break
-            guarded = description.length(entry.formula, probes.guarded(entry.formula, entry.loss, description))
+            guarded = description.length(
+                entry.formula, probes.guarded(entry.formula, entry.loss, description)
+            )
             chosen, shortest = (entry, guarded) if guarded < shortest else (chosen, shortest)
         return chosen
 

@@ -4,6 +4,7 @@ Rows are scaled by the roots of their weights and the fixed columns are made ort
 projecting. Losses other than the squared one are met by reweighting.
 """
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +59,19 @@ def fit_outputs(target: Target, outputs: np.ndarray) -> tuple[np.ndarray, np.nda
     _fit_outputs(target, new_frame(target), outputs, losses, slopes)
     raise_failure()
     return losses, slopes
+
+
+def output_losses(target: Target, batches: Iterable[tuple[slice, np.ndarray]]) -> np.ndarray:
+    return np.concatenate([np.empty(0), *(fit_outputs(target, outputs)[0] for _, outputs in batches)])
+
+
+def row_errors(target: Target, batches: Iterable[tuple[slice, np.ndarray]], rows: np.ndarray) -> np.ndarray:
+    """Return the size of each fitted output's error on the given rows."""
+    errors = [np.empty((0, len(rows)))]
+    for _, outputs in batches:
+        failed = fit_outputs(target, outputs)[0] == np.inf
+        errors.append(np.where(failed[:, None], np.inf, abs(outputs[:, rows] - target.rows[Y, rows])))
+    return np.concatenate(errors)
 
 
 @kernel

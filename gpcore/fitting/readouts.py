@@ -16,14 +16,14 @@ import numpy as np
 from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.objective import Objective
-from gpcore.fitting.projection import Target, fit_outputs
+from gpcore.fitting.projection import Target, output_losses, row_errors
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.scratch import padded_rows
 from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
 
-Scale = Literal["linear", "reciprocal", "square", "log"]
+Scale = Literal["linear", "reciprocal", "square", "log", "exp"]
 
 
 def on_scale(data: Data, scale: Scale, anchor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -39,6 +39,7 @@ def on_scale(data: Data, scale: Scale, anchor: np.ndarray | None = None) -> tupl
             "reciprocal": lambda: (1 / at, -1 / at**2),
             "square": lambda: (at**2, 2 * at),
             "log": lambda: (np.log(abs(at)), 1 / at),
+            "exp": lambda: (np.exp(at), np.exp(at)),
         }[scale]()
         target, roots = value + slope * (data.y - at), np.sqrt(data.shares) / abs(slope)
         usable = np.isfinite(target) & np.isfinite(roots)
@@ -52,6 +53,8 @@ def off_scale(fitted: Program, scale: Scale, data: Data) -> Program:
     """Return the formula for y, given one for T(y); y's prevailing sign is restored."""
     if scale in ("linear", "reciprocal"):
         return fitted if scale == "linear" else 1 / fitted
+    if scale == "exp":
+        return Program.apply("log", fitted)
     size = Program.apply("sqrt" if scale == "square" else "exp", fitted)
     return size if np.sign(data.y) @ data.shares >= 0 else -size
 
@@ -129,10 +132,10 @@ class ReadoutObjective(Objective):
         self._columns = padded_rows(data.X.T, self.dtype)
 
     def losses(self, population: Population) -> np.ndarray:
-        losses = np.empty(len(population))
-        for part, outputs in self.outputs(population):
-            losses[part] = fit_outputs(self._target, outputs)[0]
-        return losses
+        return output_losses(self._target, self.outputs(population))
+
+    def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
+        return row_errors(self._target, self.outputs(population), rows)
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         return fit_constants(population, self._columns, self._target, steps, tolerance)

@@ -13,7 +13,7 @@ from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.line_fit import squared_errors
 from gpcore.fitting.losses import LossLike, as_loss
 from gpcore.fitting.objective import Objective
-from gpcore.fitting.projection import WEIGHTS, Target, Y, fit_outputs
+from gpcore.fitting.projection import WEIGHTS, Target, Y, fit_outputs, output_losses, row_errors
 from gpcore.programs.custom_loops import custom_loop
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -56,18 +56,10 @@ class RegressionObjective(Objective):
             y, weights = self.target.rows[Y], self.target.rows[WEIGHTS]
             slope = None if self.linear_scaling else self.target.slope
             return squared_errors(population, self.columns, y, weights, slope) * self._loss_unit
-        losses = np.empty(len(population))
-        for part, outputs in self.outputs(population):
-            losses[part] = fit_outputs(self.target, outputs)[0]
-        return losses * self._loss_unit
+        return output_losses(self.target, self.outputs(population)) * self._loss_unit
 
     def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
-        errors = np.empty((len(population), len(rows)))
-        for part, outputs in self.outputs(population):
-            losses, _ = fit_outputs(self.target, outputs)
-            errors[part] = abs(outputs[:, rows] - self.target.rows[Y, rows])
-            errors[part][losses == np.inf] = np.inf
-        return errors
+        return row_errors(self.target, self.outputs(population), rows)
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         if max_rows not in self._samples:

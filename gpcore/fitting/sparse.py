@@ -71,7 +71,11 @@ class Atoms:
         """Return the first terms of a polynomial, or of a ratio of two, by rising degree."""
         columns = range(self.n_columns)
         products = (own for degree in range(count) for own in combinations_with_replacement(columns, degree))
-        terms = (Term(tuple(Counter(own).items()), below) for own in products for below in (False, True)[: 1 + ratio])
+        terms = (
+            Term(tuple(Counter(own).items()), below)
+            for own in products
+            for below in (False, True)[: 1 + ratio]
+        )
         return list(islice(terms, count))
 
     def row(self, powers: Powers) -> np.ndarray:
@@ -119,34 +123,55 @@ class SparseSearch:
         weighted = roots * (goal / self.unit)
         self._sides = roots, -weighted
         self._goal = np.append(np.zeros(len(goal)), 1.0) if ratio else np.append(weighted, 0.0)
-        self.evaluations = 0
+        self.evaluations = 0  # each candidate term is one
+
+    def exact_formulas(self, terms: Sequence[Term]) -> list[Program]:
+        """Add the terms in order until the fit is exact, and drop those not needed; or return nothing."""
+        with np.errstate(all="ignore"):
+            fit = self._start(terms)
+            if fit is None or fit.error >= _EXACT:
+                return []
+            while (smaller := self._drop(fit, forced=True)) and smaller.error < _EXACT:
+                fit = smaller
+            return [self._formula(fit)]
 
     def formulas(
-        self, start: Sequence[Term], max_terms: int, steps: int, rng: np.random.Generator
+        self,
+        start: Sequence[Term],
+        max_terms: int,
+        steps: int,
+        rng: np.random.Generator,
+        max_evaluations: float = math.inf,
     ) -> list[Program]:
         """Walk from the given terms; return the best formula found with each number of terms."""
         best: dict[int, _Fit] = {}
+        tried: set[Term] = set()
         with np.errstate(all="ignore"):
-            fit = self._fit([Term((), self.ratio)])
-            for term in start:
-                if fit and fit.error >= _EXACT:
-                    fit = self._fit([*fit.terms, term]) or fit
-            if fit and start:
-                self._note(fit, best)
-            tried: set[Term] = set()
-            for _ in range(steps if fit else 0):
-                if fit is None or fit.error < _EXACT or (new := self._best_new_term(fit, tried, rng)) is None:
+            if (fit := self._start(start)) is None:
+                return []
+            self._note(fit, best)
+            for _ in range(steps):
+                if (
+                    fit.error < _EXACT
+                    or (new := self._best_new_term(fit, tried, rng, max_evaluations)) is None
+                ):
                     break
                 tried.add(new)
                 fit = self._fit([*fit.terms, new]) or fit
                 while len(fit.terms) > 2 and (smaller := self._drop(fit, len(fit.terms) > max_terms, new)):
                     fit = smaller
                 self._note(fit, best)
-            fit = fit if fit and fit.error < _EXACT else min(best.values(), key=self._length, default=fit)
-            while fit is not None:
+            fit = fit if fit.error < _EXACT else min(best.values(), key=self._length)
+            while fit := self._drop(fit, forced=True):
                 self._note(fit, best)
-                fit = self._drop(fit, True) if len(fit.terms) > 1 + self.ratio else None
             return [self._formula(best[count]) for count in sorted(best) if count <= max_terms + 2]
+
+    def _start(self, terms: Sequence[Term]) -> _Fit | None:
+        fit = self._fit([Term((), self.ratio)])
+        for term in terms:
+            if fit and fit.error >= _EXACT:
+                fit = self._fit([*fit.terms, term]) or fit
+        return fit
 
     def _length(self, fit: _Fit) -> float:
         return self._misfit(fit.error, len(fit.terms)) + sum(
@@ -180,6 +205,8 @@ class SparseSearch:
 
     def _drop(self, fit: _Fit, forced: bool, spared: Term | None = None) -> _Fit | None:
         """Return the fit without its least useful term, if that pays or is forced."""
+        if len(fit.terms) <= 1 + self.ratio:
+            return None
         costs = [-np.inf if term == spared else self.atoms.cost(term.powers) for term in fit.terms]
         count = len(fit.terms)
         changes = self._misfit(fit.without, count - 1) - self._misfit(fit.error, count) - np.array(costs)
@@ -196,8 +223,13 @@ class SparseSearch:
             for below in (False, True)[: 1 + self.ratio]
         ]
 
-    def _best_new_term(self, fit: _Fit, tried: set[Term], rng: np.random.Generator) -> Term | None:
+    def _best_new_term(
+        self, fit: _Fit, tried: set[Term], rng: np.random.Generator, max_evaluations: float
+    ) -> Term | None:
         atoms, bases = self.atoms, self._bases(fit)
+        if self.evaluations + (cost := len(bases) * len(atoms.moves)) > max_evaluations:
+            return None
+        self.evaluations += cost
         rows = np.array([atoms.row(base.powers) for base in bases])
         sided = rows * np.array([self._sides[base.below] for base in bases])
         directions = np.column_stack([fit.residual, fit.basis])
@@ -213,7 +245,6 @@ class SparseSearch:
         gains = np.nan_to_num(
             np.where(new > 1e-13 * lengths, np.square(products[0]) / new, 0), posinf=0
         ).ravel()
-        self.evaluations += len(gains) // 16
         count = min(_SHORTLIST + len(tried) // 2, len(gains))
         shortlist = {}
         for at in np.sort(np.argpartition(gains, -count)[-count:]).tolist():

@@ -9,7 +9,6 @@ import numpy as np
 from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.snapping import rounded, snapped
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.rewriting import Rewriter
@@ -26,11 +25,13 @@ class Tidier:
         critic: Critic,
         rewriter: Rewriter,
         allowed: Callable[[Program], bool] = lambda formula: True,
-        deadline: float = math.inf,
+        must_stop: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.critic, self.rewriter, self.allowed, self.deadline = critic, rewriter, allowed, deadline
+        self.critic, self.rewriter, self.allowed, self.must_stop = critic, rewriter, allowed, must_stop
         sample = critic.data.sample(_SCREENING_ROWS)
-        self.screen = critic.on(sample, replace(critic.description, n_rows=min(critic.description.n_rows, 1000)))
+        self.screen = critic.on(
+            sample, replace(critic.description, n_rows=min(critic.description.n_rows, 1000))
+        )
 
     def tidy(self, formula: Program) -> list[Verdict]:
         """Return the formulas on the way, the last of which is the tidiest."""
@@ -44,10 +45,12 @@ class Tidier:
             to_beat = current.length - 0.01 if self.allowed(current.formula) else math.inf
             step = self._better(self._snaps(current), to_beat) or self._better(self._cuts(current), to_beat)
             if not step and self.critic.is_exact(current.loss):
-                step = best_verdicts(v for v in self.critic.fit(self._forms(current), 10) if v.length < to_beat)
+                step = best_verdicts(
+                    v for v in self.critic.fit(self._forms(current), 10) if v.length < to_beat
+                )
             if not step and not loosened and not self.critic.is_exact(current.loss):
                 step, loosened = self._better(self._loosenings(current), to_beat), True
-            if not step or clock() > self.deadline:
+            if not step or self.must_stop():
                 break
             path += step
         return [*path, *self._rewritten(path[-1])]
@@ -72,7 +75,10 @@ class Tidier:
         if self.critic.is_exact(current.loss):  # what is left may need coefficients to stay exact
             variants += self._cut_variants(self.rewriter.loosened(current.formula))
         leaders = best_verdicts(self.screen.fit(variants, 5), 3)
-        return [*(self._settled(leader, self.screen) for leader in leaders[:1]), *(leader.formula for leader in leaders)]
+        return [
+            *(self._settled(leader, self.screen) for leader in leaders[:1]),
+            *(leader.formula for leader in leaders),
+        ]
 
     def _cut_variants(self, formula: Program) -> Iterator[Program]:
         """Put in place of each subtree its mean, or one of its children scaled to match it."""

@@ -1,12 +1,15 @@
 """Standard genetic programming as a scikit-learn regressor."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.front import Finisher
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin
+from gpcore.programs.jit import clock
+from gpcore.programs.nodes import MAX_SIZE
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -30,7 +33,19 @@ class SymbolicRegressor(FormulaMixin, SearchEstimator):
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
     def _finish(self) -> None:
-        finisher = Finisher(self._run.objective)
-        programs = [elite.program for elite in self._run.front]
-        self.front_ = finisher.front(finisher.formulas(programs, polish=self.constant_steps > 0))
-        self.formula_ = finisher.choose(self.front_).formula
+        finisher, grammar = Finisher(self._run.objective), self._run.strategy.grammar
+        formulas = finisher.formulas([elite.program for elite in self._run.front], self.constant_steps > 0)
+        front = finisher.front(formulas)
+        chosen = finisher.choose(front)
+        if self.linear_scaling and (self.constant_steps or self.stop_reason_ == "exact"):
+            deadline = (
+                math.inf if self.max_time is None and self.stop_reason_ != "interrupted" else clock() + 0.2
+            )
+            tidy = finisher.tidied(
+                chosen.formula, replace(grammar, max_size=min(self.max_size + 4, MAX_SIZE)).permits, deadline
+            )
+            front = finisher.front(
+                tidy + [formula for formula in formulas if not tidy or formula.size != tidy[0].size]
+            )
+            chosen = finisher.choose(front)
+        self.front_, self.formula_ = front, chosen.formula

@@ -12,7 +12,9 @@ _PARTS = 4
 
 
 def _arctan_of_reciprocal(n: int) -> int:
-    return sum((-1) ** k * ((1 << _PI_BITS) // ((2 * k + 1) * n ** (2 * k + 1))) for k in range(_PI_BITS // 4))
+    return sum(
+        (-1) ** k * ((1 << _PI_BITS) // ((2 * k + 1) * n ** (2 * k + 1))) for k in range(_PI_BITS // 4)
+    )
 
 
 @functools.cache
@@ -37,8 +39,13 @@ def reduce_huge_angle(x: Lanes) -> tuple[Lanes, Lanes]:
     bits = x.view()
     exponent = ((bits >> 52) + 1) & 1023
     whole = ((bits & ~(2047 << 52)) | (1075 << 52)).view()  # x in units of its last place
-    parts = [gather("quarter_turns", _quarter_turns_in_a_unit(), exponent * _PARTS + part) for part in range(_PARTS)]
-    (first, first_low), (second, second_low), (third, third_low) = (exact_product(whole, p) for p in parts[:3])
+    parts = [
+        gather("quarter_turns", _quarter_turns_in_a_unit(), exponent * _PARTS + part)
+        for part in range(_PARTS)
+    ]
+    (first, first_low), (second, second_low), (third, third_low) = (
+        exact_product(whole, p) for p in parts[:3]
+    )
     first = first - 4 * _rounded(first * 0.25)
     turns = _rounded(first) + _rounded(first_low)
     high, low = exact_sum((first - _rounded(first)) + (first_low - _rounded(first_low)), second)

@@ -157,7 +157,9 @@ def gather(name: str, table: np.ndarray, index: Lanes) -> Lanes:
     addresses = Lanes.splat(builder, start, index.count) + (index << 3)
     pointers = builder.inttoptr(addresses.value, ir.VectorType(FLOATS[64].as_pointer(), index.count))
     arguments = [pointers, INT32(8), (index == index).value, kind(None)]
-    return Lanes(builder, call(builder, f"llvm.masked.gather.v{index.count}f64.v{index.count}p0", kind, arguments))
+    return Lanes(
+        builder, call(builder, f"llvm.masked.gather.v{index.count}f64.v{index.count}p0", kind, arguments)
+    )
 
 
 def _alike(*operands: Any) -> list[Lanes]:

@@ -110,7 +110,7 @@ def expanded(form: Sum) -> Sum:
     terms: list[Sum] = []
     for product, coefficient in form:
         opened = [pair for pair in product if pair[0][0] == BRACKET and pair[1] in (1, 2, 3)]
-        result = ((tuple(pair for pair in product if pair not in opened), coefficient),)
+        result: Sum = ((tuple(pair for pair in product if pair not in opened), coefficient),)
         for factor, power in opened:
             inner = expanded(factor[1])
             for _ in range(int(power)):
@@ -174,11 +174,13 @@ class Algebra:
 
     def _split_by_sign(self, product: Product, coefficient: float) -> tuple[Product, Product, float]:
         """Return the factors that are positive, or made so by negating a bracket; the rest; the sign left."""
-        positive, rest, sign = [], [], math.copysign(1, coefficient)
+        positive: list[tuple[Factor, float]] = []
+        rest: list[tuple[Factor, float]] = []
+        sign = math.copysign(1, coefficient)
         for factor, power in product:
             own = self.sign(factor) if power.is_integer() else 1
             if own < 0 and factor[0] == BRACKET:
-                factor, own, sign = (BRACKET, scaled(factor[1], -1)), 1, sign * (-1) ** power
+                factor, own, sign = (BRACKET, scaled(factor[1], -1)), 1, -sign if power % 2 else sign
             (positive if own > 0 else rest).append((factor, power))
         return tuple(positive), tuple(rest), sign
 

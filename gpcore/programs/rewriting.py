@@ -16,6 +16,7 @@ from gpcore.programs.normal_form import (
     Product,
     Sum,
     added,
+    alone,
     as_term,
     common_factors,
     divided,
@@ -160,7 +161,7 @@ class Rewriter:
     def _regauged(
         self, product: Product, coefficient: float, bracket: Factor, power: float
     ) -> Iterator[tuple[Product, float]]:
-        """Move factors between a bracket and the rest of its product: c*sqrt(1 - v**2/c**2) for sqrt(c**2 - v**2)."""
+        """Move factors between a bracket and the rest of its product: a*(1 + b/a) for a + b."""
         inner, others = bracket[1], tuple(pair for pair in product if pair[0] != bracket)
         if not 1 < len(inner) <= 5:
             return
@@ -201,7 +202,8 @@ class Rewriter:
         return total
 
     def _write_term(self, product: Product, coefficient: float) -> Program:
-        above, below = [], []
+        above: list[Program] = []
+        below: list[Program] = []
         rooted = tuple(pair for pair in product if abs(pair[1]) == 0.5)
         for factor, power in product:
             if abs(power) != 0.5:
@@ -234,7 +236,7 @@ def _cleared(form: Sum) -> Sum:
     for product, coefficient in form:
         result = number(coefficient)
         for factor, power in product:
-            inner, size = ((factor, 1.0),), 1.0
+            inner, size = as_term(alone(factor))
             if factor[0] == BRACKET and power.is_integer():
                 inner, size = as_term(_together(_cleared(factor[1])))
             result = multiplied(result, term(raised(inner, power), size**power))

@@ -14,7 +14,6 @@ from gpcore.programs.tree import Tree
 T = TypeVar("T", bound=Tree)
 
 
-
 def simplify(tree: T) -> T:
     kind = type(tree)
     with np.errstate(all="ignore"):

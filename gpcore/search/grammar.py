@@ -108,7 +108,9 @@ class Grammar:
         rules["max_depth"] = MAX_SIZE if self.max_depth is None else self.max_depth
         if self.constants is not None:
             rules["constant_share"], (rules["lowest"], rules["highest"]) = self.constant_share, self.constants
-        rules["has_coefficients"] = self.constants is not None and {builtin("add"), builtin("mul")} <= {*self.members}
+        rules["has_coefficients"] = self.constants is not None and {builtin("add"), builtin("mul")} <= {
+            *self.members
+        }
         rules["coefficient_share"] = self.coefficient_share * rules["has_coefficients"]
         for operator in self.members:
             rules["codes"][operator.arity, rules["counts"][operator.arity]] = code_of(operator, self.custom)
@@ -138,6 +140,26 @@ class Grammar:
             return False
         population = Population([program]).coded_for(self.custom)
         return set(population.nodes["code"].tolist()) <= codes and bool(self.within_limits(population)[0])
+
+    def permits(self, formula: Tree) -> bool:
+        """Say whether a whole formula keeps the limits, and needs no operator but these.
+
+        Sums, coefficients and whole powers are always there, since readouts write them.
+        """
+        if formula.size > self.max_size:
+            return False
+        if (self.nesting or self.max_depth is not None) and not self.within_limits([formula])[0]:
+            return False
+        names = {operator.name for operator in self.members} | {"add", "sub", "neg", "mul", "square", "cube"}
+
+        def check(operator: Operator, *children: float | bool) -> bool:
+            last = children[-1]
+            by_number = type(last) is float and (
+                operator.name == "div" or (operator.name == "pow" and last % 1 == 0)
+            )
+            return (by_number or operator.name in names) and not any(child is False for child in children)
+
+        return formula.fold(float, lambda column: True, check) is not False
 
     def banned_below(self, operator: Operator) -> tuple[frozenset[str], frozenset[str]]:
         """Return the names of the operators banned anywhere below this one, and directly below it."""

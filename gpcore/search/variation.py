@@ -216,7 +216,9 @@ def _insert(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -
 
 
 @inner_kernel
-def _weigh_in(old: np.ndarray, room: int, draft: np.ndarray, rules: Any, sites: np.ndarray, state: np.ndarray) -> int:
+def _weigh_in(
+    old: np.ndarray, room: int, draft: np.ndarray, rules: Any, sites: np.ndarray, state: np.ndarray
+) -> int:
     """Write old + 0*t for a random t of at most `room` nodes, or 1*old if there is no room."""
     at = 1 + len(old) if room else 0
     write_node(draft, 0, ADD, 2, 0, 0.0)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import compress
 
 import numpy as np
 
 from gpcore import (
+    Elite,
     Grammar,
     LevenbergMarquardt,
     Mutations,
     Nesting,
+    Population,
     Program,
     Readout,
     ReadoutObjective,
@@ -26,18 +28,11 @@ from gpcore import (
 )
 from rgp.discovery.task import Task
 from rgp.injection import Injection
-from rgp.pool import Pool
 
-_ALWAYS = {"add", "sub", "mul", "div", "square"}
 _FAMILIES = [("sin", "cos"), ("exp",), ("log",), ("sqrt",), ("tanh",), ("pow",)]
 _WAVES = ("sin", "cos", "tanh")
 # Laws rarely nest these, while approximations of laws do all the time.
-_UNLIKELY = dict.fromkeys(_WAVES, _WAVES) | {"log": ("log", "sin", "cos", "tanh"), "pow": ("pow",)}
-
-
-# Without noise the right formula gains orders of magnitude, so only steps that promise much are taken.
-_CLEAN_TUNING: dict[str, Any] = {"tolerance": 0.15, "steps": 6}
-_NOISY_TUNING: dict[str, Any] = {"tolerance": 5e-3}
+_UNLIKELY = Nesting({**dict.fromkeys(_WAVES, _WAVES), "log": ("log", *_WAVES), "pow": ("pow",)})
 
 
 def affine(task: Task) -> list[Program]:
@@ -45,9 +40,8 @@ def affine(task: Task) -> list[Program]:
 
 
 def transformed(task: Task) -> list[Program]:
-    """1/y or y**2 as a line in the program."""
-    scales = task.scales("reciprocal", "square")
-    return evolve_under(task, Readout(scales[task.rng.integers(len(scales))]) if scales else Readout())
+    """1/y, y**2 or exp(y) as a line in the program."""
+    return evolve_under(task, Readout(task.any_scale("reciprocal", "reciprocal", "square", "square", "exp")))
 
 
 def power(task: Task) -> list[Program]:
@@ -83,7 +77,7 @@ def term(task: Task) -> list[Program]:
 
 def refine(task: Task) -> list[Program]:
     """Whole formulas from the hall of fame, bred with one another."""
-    return evolve_under(task, Readout(), [task.context, *task.elites], tuned=True)
+    return evolve_under(task, Readout(), [task.context, *task.elites])
 
 
 def _split(parts: list[Program], rng: np.random.Generator) -> tuple[list[Program], list[Program]]:
@@ -92,86 +86,83 @@ def _split(parts: list[Program], rng: np.random.Generator) -> tuple[list[Program
     return parts[:at] + parts[at + 1 :], parts[at : at + 1]
 
 
-def evolve_under(
-    task: Task, readout: Readout, guesses: list[Program] | None = None, tuned: bool | None = None
-) -> list[Program]:
-    tuned = task.strategy.tuner is not None and (tuned or task.tuned)
+def evolve_under(task: Task, readout: Readout, guesses: Sequence[Program] = ()) -> list[Program]:
     objective = ReadoutObjective(task.view.data, readout, task.view.anchor)
-    if not np.isfinite(objective.losses(task.constant_population)).all():
-        return []
-    strategy = _strategy(task, tuned, guesses or [])
-    run = Run(objective, strategy, task.rng)
-    try:
-        resume(run, task.budget, observers=task.observers)
-    finally:
-        task.spend(run.work, run.stop_reason)
+    if objective.losses(Population(task.variables)).min() == np.inf and not readout.as_factor:
+        return []  # the readout itself is not finite on these rows
+    run = resume(Run(objective, _strategy(task, guesses), task.rng), task.budget, observers=task.observers)
+    task.work, task.stop_reason = run.work, run.stop_reason
     programs = _worthwhile([*run.front], len(task.view.data))
-    task.found += programs[-1:]
     return [formula for program in programs for formula in objective.models(program)]
 
 
-def _worthwhile(front: list[tuple[Program, float]], n_rows: int) -> list[Program]:
+def _worthwhile(front: list[Elite], n_rows: int) -> list[Program]:
     """Return the programs that are best at some price for a node, smallest first."""
-    if not front:
-        return []
-    sizes, losses = (
-        np.array([program.size for program, _ in front]),
-        np.log([max(loss, 1e-26) for _, loss in front]),
-    )
-    chosen = {int(np.argmin(losses + price * sizes)) for price in (1.0, 0.3, 0.1, 0.03, 2 / n_rows)}
-    return [front[at][0] for at in sorted(chosen)]
+    sizes = np.array([elite.program.size for elite in front])
+    losses = np.log([max(elite.loss, 1e-26) for elite in front])
+    chosen = {int(np.argmin(losses + price * sizes)) for price in (1.0, 0.3, 0.1, 0.03, 2 / n_rows) if front}
+    return [front[at].program for at in sorted(chosen)]
 
 
-def _strategy(task: Task, tuned: bool, guesses: list[Program]) -> Strategy:
-    rng, base, n_rows = task.rng, task.strategy, len(task.view.data)
-    largest = max((guess.size for guess in guesses), default=0)
-    grammar = _grammar(task, tuned, max(int(rng.integers(12, 32)), largest + 12))
-    pool = Pool(*(tuple(piece for piece in part if piece.size < grammar.max_size) for part in task.pool))
-    initializer = Injection(pool, task.settings, SizeTargeted(1, 13 if tuned else 9))
-    guesses = [guess for guess, fits in zip(guesses, grammar.within_limits(guesses), strict=True) if fits]
+def _strategy(task: Task, guesses: Sequence[Program]) -> Strategy:
+    rng, base, tuned = task.rng, task.strategy, task.tuned
+    room = max((guess.size for guess in guesses), default=0) + (20 if task.is_noisy else 12) * bool(guesses)
+    grammar = _grammar(task, max(int(rng.integers(10, 28)), room))
     # Stages cost about the same, whatever their rows and tuning.
-    effort = (1.2 if tuned else 2.0) * min(1.0, (64 / n_rows) ** 0.5)
+    effort = rng.choice([0.4, 0.9] if tuned else [0.8, 2.0]) * min(1.0, (64 / len(task.view.data)) ** 0.5)
     population_size = max(int(base.population_size * effort), min(base.population_size, 50))
+    guesses = list(compress(guesses, grammar.within_limits(guesses)))
+    copies = max(1, population_size // (10 * len(guesses) or 1))
+    selection, tuner = base.selection, base.tuner if tuned else None
+    if isinstance(selection, Tournament):
+        selection = replace(selection, parsimony=rng.uniform(0, 3) / task.n_rows)
+    if isinstance(tuner, LevenbergMarquardt):
+        # Without noise the right formula gains orders of magnitude, so a step must promise much.
+        tuner = (
+            replace(tuner, tolerance=5e-3)
+            if task.is_noisy
+            else replace(tuner, tolerance=0.15, steps=2 * tuner.steps)
+        )
     return Strategy(
         grammar,
         population_size=population_size,
-        initializer=WithGuesses(guesses * max(1, population_size // (10 * len(guesses) or 1)), initializer),
-        selection=replace(base.selection, parsimony=task.parsimony)
-        if isinstance(base.selection, Tournament)
-        else Tournament(),
-        variation=TreeVariation(
-            crossover=0.5, mutation=0.7, inner_bias=0, mutations=Mutations(insert=1.5, constant=0.5 * tuned, term=tuned * rng.choice([0.3, 1.5]), coefficient=0.6 * tuned)
+        initializer=WithGuesses(
+            guesses * copies, Injection(task.pool, task.settings, SizeTargeted(1, 13 if tuned else 9))
         ),
-        tuner=replace(base.tuner, **_NOISY_TUNING if task.is_noisy else _CLEAN_TUNING)
-        if tuned and isinstance(base.tuner, LevenbergMarquardt)
-        else None,
+        selection=selection,
+        variation=_variation(task) if isinstance(base.variation, TreeVariation) else base.variation,
+        tuner=tuner,
         hall_of_fame_size=0,
     )
 
 
-def _grammar(task: Task, tuned: bool, max_size: int) -> Grammar:
+def _variation(task: Task) -> TreeVariation:
+    mutations = Mutations(insert=1.5, constant=0)
+    if task.tuned:  # without noise, adding term after term only builds approximations
+        term = 1.5 if task.is_noisy else task.rng.choice([0, 0.4])
+        mutations = Mutations(insert=1.5, constant=0.5, term=term, coefficient=0.4)
+    return TreeVariation(crossover=0.5, mutation=0.7, inner_bias=0, mutations=mutations)
+
+
+def _grammar(task: Task, max_size: int) -> Grammar:
     """Return a part of the user's grammar, since fewer operators make a smaller space to search."""
-    grammar, rng = task.strategy.grammar, task.rng
-    left_out = {name for family in _FAMILIES if rng.random() < 0.5 for name in family} | (
-        set() if tuned else {"pow"} if rng.random() < 0.7 else set()
-    )
-    operators = [operator for operator in grammar.members if operator.name not in left_out] or grammar.members
-    spread = rng.choice([1, 1, 5])  # fitting finds a frequency only from nearby
-    nesting = grammar.nesting or Nesting()
-    anywhere = (
-        {name: [*_UNLIKELY.get(name, ())] for name in _UNLIKELY}
-        if grammar.nesting is None
-        else nesting.anywhere
-    )
+    grammar, rng, tuned = task.strategy.grammar, task.rng, task.tuned
+    left_out = {name for family in _FAMILIES if rng.random() < 0.5 for name in family}
+    left_out |= {"pow"} if not tuned and rng.random() < 0.7 else set()
+    constants = grammar.constants and (1.0, 1.0)
+    if tuned and grammar.constants:
+        spread = float(rng.choice([1, 1, 5]))  # fitting finds a frequency only from nearby
+        constants = spread * grammar.constants[0], spread * grammar.constants[1]
     return Grammar(
-        task.view.n_active,
-        operators,
-        constants=grammar.constants and ((spread * grammar.constants[0], spread * grammar.constants[1]) if tuned else (1.0, 1.0)),
-        coefficient_share=0.6 * tuned,
+        len(task.variables),
+        [operator for operator in grammar.members if operator.name not in left_out or not operator.is_builtin]
+        or grammar.members,
+        constants=constants,
         constant_share=0.3 if tuned else 0.12,
+        coefficient_share=0.6 * tuned,
         max_size=min(max_size, grammar.max_size),
         max_depth=grammar.max_depth,
-        nesting=Nesting(anywhere, nesting.directly),
+        nesting=grammar.nesting or _UNLIKELY,
     )
 
 

@@ -4,187 +4,173 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from gpcore import Budget, Description, Elite, Program, Strategy, n_free_constants
-from rgp.discovery.problem import Problem
-from rgp.discovery.stage import KINDS, DiscoveryStage, Finding, Standing
+from rgp.discovery.judging import Finding, Judge
+from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
+from rgp.discovery.settings import EVOLVING_KINDS, Discovery
+from rgp.discovery.stage import DiscoveryStage, Standing
 from rgp.pool import Memory, Pool
-from rgp.stages import Outcome, Stage
+from rgp.stages import Outcome
 
-_OPENING = [
+# An arm is a kind of stage, with a plus if it fits constants as it searches. The cheap ones go first.
+_OPENING = (
     "power",
     "sum",
     "affine",
     "ratio",
     "power+",
-    "exponential",
     "transformed-sum",
+    "exponential",
     "affine+",
     "term",
     "factor",
-]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Discovery:
-    """The levers of the default search. Turning one off shows what it is worth."""
-
-    kinds: Sequence[str] = tuple(KINDS)
-    tidy: bool = True
-    stop_on_noise: bool = True
-
-    def __post_init__(self) -> None:
-        if isinstance(self.kinds, str) or not self.kinds or not set(self.kinds) <= set(KINDS):
-            raise ValueError(f"kinds must be some of {', '.join(KINDS)}, not {self.kinds!r}")
+)
+_SHARES = {"power": 1.5, "power+": 1.5, "sum": 1.5, "refine+": 1.5, "exponential+": 0.7, "transformed+": 0.7}
+_SHARES |= {"exponential": 0.5, "transformed": 0.5}
+_NEEDS = {"power": "div", "factor": "div", "ratio": "div", "exponential": "exp"}
 
 
 class DiscoveryPlanner:
+    least_work = 600  # evaluations, which judging a stage's formulas can take
+
     def __init__(
         self,
+        problem: Problem,
         strategy: Strategy,
         memory: Memory,
         discovery: Discovery,
-        guesses: Sequence[Program],
         generations: int,
+        guesses: Sequence[Program],
     ) -> None:
-        self.strategy, self.memory, self.discovery = strategy, memory, discovery
-        self.guesses, self.generations = guesses, generations
-        self.findings: dict[int, Finding] = {}  # the best of each size
-        self.champion: Finding | None = None
-        self.structure = 1.0
+        self.strategy, self.memory, self.discovery, self.generations = (
+            strategy,
+            memory,
+            discovery,
+            generations,
+        )
+        [(_, loss, constant)] = problem.critic.fit([problem.critic.objective.best_constant])
+        self.champion = Finding(constant, loss, loss)
+        self.findings = {1: self.champion}  # the best of each size
+        self.structure = 1.0  # how little of the champion's error is noise
         self.age = 0  # stages since the champion last improved
-        self.n_stages = 0
-        self.credit = dict.fromkeys(self._arms(), 0.0)
-        self._arm, self._lead = "", math.inf  # of the stage that is running
+        self.credit = dict.fromkeys(self._arms(), 0.0)  # each arm's recent share of stages that took the lead
+        self._opening = [arm for arm in _OPENING if arm in self.credit]
+        self._lead = math.inf
+        self._try_guesses(problem, guesses)
 
     def _arms(self) -> list[str]:
-        """List the kinds of stage; a plus marks one that fits constants as it searches."""
-        names = {operator.name for operator in self.strategy.grammar.members}
-        needs = {"power": "div", "factor": "div", "exponential": "exp", "ratio": "div"}
-        kinds = [kind for kind in self.discovery.kinds if needs.get(kind, "") in names | {""}] or ["affine"]
-        tunable = self.strategy.tuner is not None and self.strategy.grammar.constants is not None
-        evolving = [kind for kind in kinds if "sum" not in kind and kind != "ratio"]
-        return [kind for kind in kinds if kind != "refine" or not tunable] + [
-            kind + "+" for kind in evolving if tunable
+        grammar = self.strategy.grammar
+        names = {"", *(operator.name for operator in grammar.members)}
+        kinds = [kind for kind in self.discovery.kinds if _NEEDS.get(kind, "") in names] or ["affine"]
+        if self.strategy.tuner is None or grammar.constants is None:
+            return kinds
+        return [kind for kind in kinds if kind != "refine"] + [
+            kind + "+" for kind in kinds if kind in EVOLVING_KINDS
         ]
 
-    def plan(self, problem: Problem, pool: Pool, budget: Budget, rng: np.random.Generator) -> Stage:
-        if self.champion is None:
-            self._begin(problem, pool, budget)
-        self._arm = self._next_arm(rng)
-        return self._stage(problem, pool, budget, rng)
-
-    def _begin(self, problem: Problem, pool: Pool, budget: Budget) -> None:
-        [constant] = problem.critic.fit([problem.critic.objective.best_constant])
-        self._keep(problem, [Finding(constant.formula, constant.loss, constant.loss)])
-        for guess in self.guesses:
-            stage = self._stage(problem, pool, budget, np.random.default_rng(0))
-            loose = guess.with_names(None)
-            loose = loose.with_constants(loose.constants * (1 + 1e-9) + 1e-12 * (loose.constants == 0))
+    def _try_guesses(self, problem: Problem, guesses: Sequence[Program]) -> None:
+        for guess in guesses:
+            # Simple numbers are not refitted, and in a guess they are only a start.
+            loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
             with np.errstate(all="ignore"):
-                self._keep(problem, stage.judge(problem, [guess.with_names(None), loose]))
+                formulas = [guess.with_names(None), loose.with_names(None)]
+                self._keep(
+                    problem, self._judge(problem, self.structure).findings(problem, formulas, lambda: False)
+                )
 
-    def _next_arm(self, rng: np.random.Generator) -> str:
-        opening = [arm for arm in _OPENING if arm in self.credit]
-        if self.n_stages < len(opening):
-            return opening[self.n_stages]
-        weights = np.array([(1 + 3 * credit) * _PRIOR.get(arm, 1.0) for arm, credit in self.credit.items()])
-        return str(rng.choice(list(self.credit), p=weights / weights.sum()))
-
-    def _stage(
-        self, problem: Problem, pool: Pool, budget: Budget, rng: np.random.Generator
-    ) -> DiscoveryStage:
-        assert self.champion is not None
-        description = self.description(problem)
-        # The closer the fit, the fewer rows' worth of accuracy may buy nodes: else approximations always win.
-        n_rows = float(
-            np.clip(
-                160 / max(description.gain(self.champion.loss), 1e-9),
-                min(16, description.n_rows),
-                description.n_rows,
-            )
-        )
-        coarse = replace(description, n_rows=n_rows)
+    def plan(self, problem: Problem, pool: Pool, budget: Budget, rng: np.random.Generator) -> DiscoveryStage:
+        arm, structure = self._next_arm(rng), self.structure
+        if (
+            self.description(problem).gain(self.champion.loss) < 2
+            and len(self._opening) < 5
+            and rng.random() < 0.8
+        ):
+            structure = min(
+                structure, VERY_NOISY - 0.01
+            )  # in a rough fit, few rows cannot tell gains from luck
+        judge = self._judge(problem, structure)
         elites = [elite.program for elite in islice(self.memory.hall_of_fame, 12)]
         if elites and rng.random() < 0.4:
             context = elites[min(int(rng.exponential(3)), len(elites) - 1)]
         else:
-            context = self._shortest(
-                replace(description, n_rows=max(n_rows * math.exp(rng.uniform(-2, 1)), 8))
-            ).formula
-        leader = self._shortest(coarse)
-        self._lead = coarse.length(leader.formula, leader.guarded_loss)
-        to_beat = self._lead + 12 * coarse.price
-        standing = Standing(self.champion, self.structure, context, elites, description, coarse, to_beat)
+            n_rows = max(judge.coarse.n_rows * math.exp(rng.uniform(-2, 1)), 8)
+            context = self._shortest(replace(judge.fine, n_rows=n_rows)).formula
         return DiscoveryStage(
-            self._arm.rstrip("+"), self._arm.endswith("+"), standing, pool, self.memory.settings, self.strategy,
-            replace(budget, generations=self.generations), self.discovery.tidy and self.strategy.tuner is not None, int(rng.integers(2**63)),
-        )  # fmt: skip
+            kind=arm.rstrip("+"),
+            tuned=arm.endswith("+"),
+            may_reduce=self.discovery.reduce,
+            standing=Standing(self.champion.formula, structure, context, elites, pool),
+            judge=judge,
+            strategy=self.strategy,
+            settings=self.memory.settings,
+            budget=replace(budget, generations=self.generations),
+            seed=int(rng.integers(2**63)),
+        )
+
+    def _next_arm(self, rng: np.random.Generator) -> str:
+        if self._opening:
+            return self._opening.pop(0)
+        weights = np.array([(1 + 5 * credit) * _SHARES.get(arm, 1.0) for arm, credit in self.credit.items()])
+        return str(rng.choice(list(self.credit), p=weights / weights.sum()))
+
+    def _judge(self, problem: Problem, structure: float) -> Judge:
+        fine, fits_constants = self.description(problem), self.strategy.tuner is not None
+        # The closer the fit, the fewer rows' worth of accuracy may buy nodes: else approximations always win.
+        coarse = replace(
+            fine, n_rows=min(max(160 / max(fine.gain(self.champion.loss), 1e-9), 16), fine.n_rows)
+        )
+        self._lead = self._shortest(coarse).length(coarse)
+        to_beat = self._lead + 12 * coarse.price if self.discovery.tidy and fits_constants else -math.inf
+        return Judge(self.strategy.grammar, fits_constants, fine, coarse, to_beat, structure < NOISY)
 
     def absorb(self, problem: Problem, outcome: Outcome) -> None:
-        self.n_stages, self.age = self.n_stages + 1, self.age + 1
+        self.age += 1
         self._keep(problem, outcome.findings)
-        led = len(outcome.losses) > 0 and outcome.losses[0] < self._lead - 1
-        self.credit[self._arm] += 0.4 * (led - self.credit[self._arm])
+        took_the_lead = len(outcome.losses) > 0 and outcome.losses[0] < self._lead - 1
+        self.credit[outcome.kind] += 0.4 * (took_the_lead - self.credit[outcome.kind])
 
     def _keep(self, problem: Problem, findings: Sequence[Finding]) -> None:
         description = self.description(problem)
-
-        def length(finding: Finding | None) -> float:
-            return description.length(finding.formula, finding.guarded_loss) if finding else math.inf
-
         for finding in findings:
-            if finding.formula.size not in self.findings or length(finding) < length(
-                self.findings[finding.formula.size]
-            ):
+            rival = self.findings.setdefault(finding.formula.size, finding)
+            if finding.length(description) < rival.length(description):
                 self.findings[finding.formula.size] = finding
-        champion = self._shortest(description)
-        if champion != self.champion:
-            if length(champion) < length(self.champion) - 2:
+        if (champion := self._shortest(description)) != self.champion:
+            if champion.length(description) < self.champion.length(description) - 2:
                 self.age = 0
             self.champion = champion
-            self.structure = problem.structure(champion.formula) if champion.formula.size > 1 else 1.0
+            self.structure = problem.structure(champion.formula, champion.loss)
 
     def description(self, problem: Problem) -> Description:
-        description = problem.critic.description
-        return description.priced_for(self.champion.loss) if self.champion else description
+        return problem.critic.description.priced_for(self.champion.loss)
 
     def _shortest(self, description: Description) -> Finding:
-        return min(
-            self.findings.values(),
-            key=lambda finding: description.length(finding.formula, finding.guarded_loss),
-        )
+        return min(self.findings.values(), key=lambda finding: finding.length(description))
 
     def programs(self) -> list[Program]:
         return [self.findings[size].formula for size in sorted(self.findings)]
 
     @property
-    def best(self) -> Elite | None:
-        return self.champion and Elite(self.champion.formula, self.champion.loss)
+    def best(self) -> Elite:
+        return Elite(self.champion.formula, self.champion.loss)
 
     def stop_reason(self, problem: Problem) -> str | None:
-        """Stop at an exact fit or at plain noise, after a wait that is longer for a less convincing formula."""
-        assert self.champion is not None
+        """Stop at an exact fit or at plain noise, after a longer wait for a less convincing formula."""
         formula, loss, _ = self.champion
         if problem.critic.is_exact(loss):
-            doubt = max(formula.size - 24, 0) / 2 + 8 * max(n_free_constants(formula, digits=6) - 1, 0)
+            doubt: float = max(formula.size - 20, 0) + 8 * max(n_free_constants(formula, digits=6) - 1, 0)
             return "exact" if self.age >= doubt else None
-        is_noise = len(problem.judged) >= 200 and self.structure < 0.1 and self.discovery.stop_on_noise
-        doubt = 8 + (formula.size / 3) ** 2 + 15 * max(n_free_constants(formula) - 1, 0) + 30 * (formula.size == 1)
-        return "noise" if is_noise and self.age >= doubt else None
-
-
-_PRIOR = {
-    "power": 1.5,
-    "power+": 1.5,
-    "sum": 1.5,
-    "refine+": 1.5,
-    "exponential": 0.5,
-    "exponential+": 0.7,
-    "transformed": 0.5,
-    "transformed+": 0.7,
-}
+        doubt = (
+            8
+            + (formula.size / 3) ** 2
+            + 15 * max(n_free_constants(formula) - 1, 0)
+            + 100 * (formula.size == 1)
+        )
+        if self.discovery.stop_on_noise and len(problem.judged) >= 200 and self.age >= doubt:
+            return "noise" if problem.structure(formula, loss) < 0.1 else None
+        return None

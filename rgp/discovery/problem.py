@@ -1,14 +1,15 @@
 """The data of a search, with what every stage needs to know about them."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-from gpcore import Critic, Data, Probes, Program, RegressionObjective
+from gpcore import Critic, Data, Probes, Program, RegressionObjective, evaluate
 
 JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all at the end
+NOISY, VERY_NOISY = 0.5, 0.3  # levels of `structure`
 _NEIGHBOUR_ROWS = 512
 _SURVEYED_ROWS = 2000
 
@@ -25,7 +26,8 @@ class Problem(RegressionObjective):
         self.is_robust = self.loss.error is not None
         X = self.judged.sample(_SURVEYED_ROWS).X
         self.varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
-        self._neighbours: dict[tuple[int, ...], tuple[Data, Data]] = {}
+        self.typical = dict(enumerate(map(Program.constant, np.median(X, axis=0).tolist())))
+        self._neighbours = lru_cache(64)(self._find_neighbours)
 
     @cached_property
     def _survey(self) -> tuple[Data, np.ndarray]:
@@ -41,25 +43,38 @@ class Problem(RegressionObjective):
         ranks = _standardised(rankdata(np.column_stack([errors, abs(errors)]), axis=0))
         return np.square(ranks.T @ features / len(sample)).sum(axis=(0, 1))
 
-    def coordinates(self, columns: list[int]) -> np.ndarray:
-        """Return the rows as points for finding neighbours."""
-        return _standardised(self.judged.X[:, columns or [0]]).astype(np.float32)
+    def coordinates(self, inputs: list[Program]) -> np.ndarray:
+        """Return the judged rows as points for finding neighbours."""
+        values = np.nan_to_num(evaluate(inputs, self.judged.X))
+        # A logarithm spreads out an input that spans decades.
+        values = [np.log(row) if row.max() > 30 * row.min() > 0 else row for row in values]
+        return _standardised(np.transpose(values)).astype(np.float32)
 
-    def structure(self, formula: Program) -> float:
+    def structure(self, formula: Program, loss: float) -> float:
         """Return the rank correlation of neighbouring rows' errors: near 0 for noise, near 1 for misfit."""
-        columns = tuple(self.varying.tolist() if len(self.varying) <= 6 else formula.columns)
-        if columns not in self._neighbours:
-            points = self.coordinates(list(columns))[:: 1 + len(self.judged) // 5000]
-            rows = np.arange(len(points))[:: max(len(points) // _NEIGHBOUR_ROWS, 1)]
-            distances = np.square(points).sum(axis=1) - 2 * points[rows] @ points.T
-            distances[np.arange(len(rows)), rows] = np.inf
-            stride = 1 + len(self.judged) // 5000
-            self._neighbours[columns] = (
-                self.judged[rows * stride],
-                self.judged[distances.argmin(axis=1) * stride],
-            )
-        errors = np.column_stack([side.y - formula(side.X) for side in self._neighbours[columns]])
-        return float(_standardised(np.nan_to_num(errors).argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
+        # Few rows have no near neighbours, but then a close fit speaks for itself.
+        if self.critic.is_exact(loss) or (len(self.judged) < 200 and self.critic.description.gain(loss) > 3):
+            return 1.0
+        columns = tuple(
+            self.varying.tolist() if len(self.varying) <= 6 else formula.columns or self.varying[:6].tolist()
+        )
+        rows = self._neighbours(columns or (0,))
+        errors = np.nan_to_num(self.judged.y[rows.ravel()] - formula(self.judged.X[rows.ravel()])).reshape(
+            rows.shape
+        )
+        return float(_standardised(errors.argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
+
+    def _find_neighbours(self, columns: tuple[int, ...]) -> np.ndarray:
+        """Return pairs of a row and the row nearest to it."""
+        stride = 1 + len(self.judged) // 5000
+        points = self.coordinates([*map(Program.variable, columns)])[::stride]
+        rows = np.arange(len(points))[:: max(len(points) // _NEIGHBOUR_ROWS, 1)]
+        distances = np.square(points).sum(axis=1) - 2 * points[rows] @ points.T
+        distances[np.arange(len(rows)), rows] = np.inf
+        return stride * np.column_stack([rows, distances.argmin(axis=1)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, (self.data, self.loss)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""One stage's work as its kind sees it, in the columns and units of its view."""
+"""One stage's work as its kind sees it, in the inputs and units of its view."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from functools import cached_property
 
 import numpy as np
 
-from gpcore import Budget, Observer, Population, Program, Rewriter, Scale, Strategy, Work
+from gpcore import Budget, Observer, Program, Rewriter, Scale, Strategy, Work
 from rgp.discovery.view import View
 from rgp.pool import Pool, PoolSettings
 
-_NEEDS = {"linear": (), "reciprocal": ("div",), "square": ("sqrt",), "log": ("exp",)}
+_UNDONE_BY = {"reciprocal": "div", "square": "sqrt", "log": "exp", "exp": "log"}
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Task:
     view: View
     rewriter: Rewriter
@@ -23,44 +23,30 @@ class Task:
     elites: list[Program]
     pool: Pool
     settings: PoolSettings
-    strategy: Strategy
+    strategy: Strategy  # the user's, of which each stage takes a part
     budget: Budget
     observers: Sequence[Observer]
     rng: np.random.Generator
-    tuned: bool  # constants are fitted during the search
-    structure: float  # how little of the best formula's error is noise, from 0 to 1
-    n_rows: float  # how many rows the view's evidence is worth
+    tuned: bool
+    is_noisy: bool
+    n_rows: float  # how many rows' worth of accuracy may buy nodes
     work: Work = field(default_factory=Work)
     stop_reason: str | None = None
-    found: list[Program] = field(default_factory=list)  # programs that are worth keeping as pieces
 
     @cached_property
     def variables(self) -> list[Program]:
-        return [Program.variable(column) for column in range(len(self.view.columns))]
-
-    @property
-    def constant_population(self) -> Population:
-        return Population([Program.constant(1)])
-
-    @property
-    def parsimony(self) -> float:
-        return float(self.rng.uniform(0, 3)) / self.n_rows
-
-    @property
-    def is_noisy(self) -> bool:
-        return self.structure < 0.5
+        return [Program.variable(column) for column in range(len(self.view.inputs))]
 
     def may_use(self, *names: str) -> bool:
         return set(names) <= {operator.name for operator in self.strategy.grammar.members}
 
     def scales(self, *scales: Scale) -> list[Scale]:
-        """Return those of the scales that suit the operators and the signs of y."""
-        values = self.view.data.y if self.view.anchor is None else self.view.anchor
-        one_sign = min((values > 0).mean(), (values < 0).mean()) < 0.05
-        return [
-            scale for scale in scales if self.may_use(*_NEEDS[scale]) and (one_sign or scale == "reciprocal")
-        ]
+        """Return those of the scales that suit the operators and the values of y."""
+        y = self.view.data.y if self.view.anchor is None else self.view.anchor
+        one_sign = min((y > 0).mean(), (y < 0).mean()) < 0.05
+        suits = {"square": one_sign, "log": one_sign, "exp": 0.3 < np.ptp(y) <= 2 * abs(y).max() < 60}
+        return [scale for scale in scales if self.may_use(_UNDONE_BY[scale]) and suits.get(scale, True)]
 
-    def spend(self, work: Work, stop_reason: str | None) -> None:
-        self.work += work
-        self.stop_reason = stop_reason
+    def any_scale(self, *scales: Scale) -> Scale:
+        suitable = self.scales(*scales) or ["linear"]
+        return suitable[self.rng.integers(len(suitable))]

@@ -1,4 +1,4 @@
-"""What one stage sees of the data: some rows, some columns, and their units."""
+"""What one stage sees of the data: some rows, some inputs, and their units."""
 
 from __future__ import annotations
 
@@ -6,69 +6,90 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpcore import Data, Program
-from rgp.discovery.problem import Problem
+from gpcore import Data, Program, evaluate
+from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
+from rgp.discovery.reduction import Input, reduced
 
 _FEW_ROWS = 64  # enough to tell formulas apart when there is no noise
-_CELLS = 256
+_CELLS = 128
+_NONE = np.empty(0)
 _MOST_COLUMNS = 10
 
 
 @dataclass(frozen=True)
 class View:
-    """Column j of `data` is column `columns[j]` of the problem, divided by `units[j]`."""
+    """A smaller problem, in which y is divided by `carrier` and column j is `inputs[j]`."""
 
     data: Data
-    columns: list[int]
-    units: list[float]
-    n_active: int  # the first columns, from which new leaves are drawn
+    inputs: list[Program]
+    carrier: Program
+    columns: dict[int, Program]  # the problem's columns in terms of the view's
     anchor: np.ndarray | None  # predictions near y, about which a transform of noisy y is linearised
 
-    def inward(self, program: Program) -> Program | None:
-        """Return a program over the problem's columns as one over the view's, if it has them all."""
-        if not set(program.columns) <= set(self.columns):
-            return None
-        inputs = {
-            column: _times(unit, at)
-            for at, (column, unit) in enumerate(zip(self.columns, self.units, strict=True))
-        }
-        return program.substitute(inputs)
+    @property
+    def is_plain(self) -> bool:
+        """Whether every input is just a column."""
+        return self.carrier.size == 1 and all(program.size == 1 for program in self.inputs)
 
-    def outward(self, program: Program) -> Program:
-        inputs = {
-            at: _times(1 / unit, column)
-            for at, (column, unit) in enumerate(zip(self.columns, self.units, strict=True))
-        }
-        return program.substitute(inputs)
+    def inward(self, program: Program) -> Program:
+        return program.substitute(self.columns)
 
-
-def _times(factor: float, column: int) -> Program:
-    return Program.variable(column) if factor == 1 else factor * Program.variable(column)
+    def outward(self, formula: Program) -> Program:
+        return formula.substitute(dict(enumerate(self.inputs))) * self.carrier
 
 
 def draw_view(
-    problem: Problem, guide: Program, structure: float, rescale: bool, active: list[int], rng: np.random.Generator
+    problem: Problem, guide: Program, structure: float, reduce: bool, rescale: bool, rng: np.random.Generator
 ) -> View:
-    """Draw a view. `guide` is a good formula so far, and `structure` says how little of its error is noise."""
-    columns = _columns(problem, guide, rng)
-    active = [column for column in columns if column in active] or columns
-    columns = active + [column for column in columns if column not in active]
-    data = _rows(problem, guide, structure, columns, rng)
-    predictions, weights = guide(data.X), data.weights
+    """Draw a view. `guide` is a good formula, and `structure` says how little of its error is noise."""
+    inputs: list[Input] = []
+    if reduce and guide.columns:
+        inputs, carrier = reduced(guide, problem.small_critic.data.X, 10 ** rng.uniform(-3, -0.5))
+    if not inputs:
+        chosen, carrier = _columns(problem, guide, rng), Program.constant(1)
+        inputs = [Input(Program.variable(c), _NONE, _NONE, {c: Program.variable(0)}) for c in chosen]
+    programs = [entry.program for entry in inputs]
+    data = _rows(problem, guide, structure, programs, rng)
+    is_noisy = structure < VERY_NOISY and guide.size > 1
+    *values, carried, predictions = evaluate([*programs, carrier, guide], data.X)
+    X, weights = np.column_stack(values), _weights(problem, data, predictions, is_noisy, rng)
+    if not (np.isfinite(X).all() and np.isfinite(data.y / carried).all() and np.isfinite(carried).all()):
+        return draw_view(problem, guide, structure, False, rescale, rng)
+    # New constants are near 1, so a unit drawn from an input's own values starts them at a telling scale.
+    sizes = np.quantile(abs(X), rng.uniform(0.2, 1), axis=0)
+    units = np.where(rescale & (sizes > 1e-300) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0).tolist()
+    columns = dict(problem.typical)
+    for at, (entry, unit) in enumerate(zip(inputs, units, strict=True)):
+        value = {0: _times(unit, Program.variable(at))}
+        columns |= {column: program.substitute(value) for column, program in entry.columns.items()}
+    anchor = predictions / carried if is_noisy and rng.random() < 0.7 else None
+    seen = Data(X / units, data.y / carried, weights * np.square(carried / abs(carried).max()) + 1e-200)
+    return View(
+        seen,
+        [_times(1 / unit, program) for unit, program in zip(units, programs, strict=True)],
+        carrier,
+        columns,
+        anchor,
+    )
+
+
+def _times(factor: float, program: Program) -> Program:
+    return program if factor == 1 else factor * program
+
+
+def _weights(
+    problem: Problem, data: Data, predictions: np.ndarray, is_noisy: bool, rng: np.random.Generator
+) -> np.ndarray:
+    weights = data.shares
     if problem.is_robust:  # least squares must not chase the rows that the loss would ignore
         errors = abs(data.y - predictions)
-        weights = (
-            weights / np.maximum(errors / (2 * np.median(errors) + 1e-300), 1) ** 2 + 1e-30 * weights.max()
-        )
-    is_noisy = structure < 0.3 and guide.size > 1
-    if not is_noisy and rng.random() < 0.6:  # relative errors, so that small values guide the search too
-        floor = np.quantile(abs(data.y), 0.3 if data.y.min() < 0 < data.y.max() else 0.05)
-        weights = weights / np.maximum(np.minimum(abs(data.y) / floor, 1e12), 1) ** 2 if floor else weights
-    # New constants are near 1, so a unit drawn from a column's own values starts them at a telling scale.
-    sizes = np.quantile(abs(data.X[:, columns]), rng.uniform(0.2, 1), axis=0)
-    units = np.where(rescale & (sizes > 0) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0)
-    anchor = predictions if is_noisy and rng.random() < 0.7 else None
-    return View(Data(data.X[:, columns] / units, data.y, weights), columns, units.tolist(), len(active), anchor)
+        weights = weights / np.clip(errors / (2 * np.median(errors) + 1e-300), 1, 1e12) ** 2
+    floor = np.quantile(abs(data.y), 0.3 if data.y.min() < 0 < data.y.max() else 0.05)
+    if (
+        not is_noisy and floor and rng.random() < 0.6
+    ):  # relative errors, so that small values guide the search too
+        weights = weights / np.clip(abs(data.y) / floor, 1, 1e12) ** 2
+    return weights
 
 
 def _columns(problem: Problem, guide: Program, rng: np.random.Generator) -> list[int]:
@@ -87,29 +108,27 @@ def _columns(problem: Problem, guide: Program, rng: np.random.Generator) -> list
 
 
 def _rows(
-    problem: Problem, guide: Program, structure: float, columns: list[int], rng: np.random.Generator
+    problem: Problem, guide: Program, structure: float, inputs: list[Program], rng: np.random.Generator
 ) -> Data:
     data = problem.judged
-    if structure < 0.5 and len(data) >= 8 * _CELLS and guide.size > 1 and rng.random() < 0.75:
-        return _averaged(problem, guide, columns, rng.choice([_CELLS // 2, _CELLS]), rng)
-    count = (
-        _FEW_ROWS
-        if structure > 0.6
-        else 4 * _FEW_ROWS
-        if structure > 0.3 or rng.random() < 0.5
-        else 8 * _FEW_ROWS
-    )
+    smoothing = 0.85 if guide.size < 30 and len(inputs) <= 6 else 0.3  # cells blur fine detail
+    if structure < NOISY and len(data) >= 6 * _CELLS and guide.size > 1 and rng.random() < smoothing:
+        return _averaged(problem, guide, inputs, _CELLS if len(inputs) > 2 else _CELLS // 2, rng)
+    if structure > NOISY + 0.1:
+        count = _FEW_ROWS if len(inputs) > 3 or rng.random() < 0.3 else _FEW_ROWS // 2
+    else:
+        count = _FEW_ROWS * (4 if structure > VERY_NOISY or rng.random() < 0.5 else 16)
     return data.sample(count if len(data) > 1.3 * count else len(data), int(rng.integers(2**32)))
 
 
 def _averaged(
-    problem: Problem, guide: Program, columns: list[int], count: int, rng: np.random.Generator
+    problem: Problem, guide: Program, inputs: list[Program], count: int, rng: np.random.Generator
 ) -> Data:
     """Give a few rows the guide's prediction plus its mean error over all the rows nearest to them.
 
     That keeps most of the misfit and little of the noise.
     """
-    data, points = problem.judged, problem.coordinates(columns)
+    data, points = problem.judged, problem.coordinates(inputs)
     centres = rng.choice(len(data), count, replace=False)
     cells = (np.square(points[centres]).sum(axis=1) - 2 * points @ points[centres].T).argmin(axis=1)
     cells[centres] = np.arange(count)

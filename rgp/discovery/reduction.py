@@ -1,0 +1,122 @@
+"""Fewer inputs for a stage, read from the slopes of a formula that fits well but need not be right.
+
+If y is x**2*F(a*b/c), so, nearly, is any close fit, however it is written. A stage then seeks F alone.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from gpcore import Program
+
+
+@dataclass
+class Input:
+    """A combination of columns, with the slope of log|y| along it on each row."""
+
+    program: Program
+    values: np.ndarray
+    slopes: np.ndarray
+    columns: dict[int, Program]  # each of its columns in terms of its own value, x0, the rest held still
+
+    @property
+    def elasticities(self) -> np.ndarray:
+        return self.values * self.slopes
+
+
+def reduced(formula: Program, X: np.ndarray, tolerance: float) -> tuple[list[Input], Program]:
+    """Return inputs u and a product of powers m, such that the formula is nearly m*F(u)."""
+    values = formula(X)
+    # Near its zeros, the slopes of a logarithm say nothing.
+    shares = np.minimum(abs(values) / np.quantile(abs(values), 0.6), 1) ** 2
+    inputs, carrier = [_column(formula, X, column) for column in formula.columns], Program.constant(1)
+    usable = np.isfinite(shares + sum(entry.slopes for entry in inputs))
+    if usable.sum() < 12:
+        return inputs, carrier
+    shares = np.where(usable, shares, 0) / shares[usable].sum()
+    for entry in inputs:
+        entry.slopes = np.where(usable, entry.slopes, 0)
+    spreads = [_spread(entry.elasticities, shares) for entry in inputs]
+    for entry, spread in zip([*inputs], spreads, strict=True):
+        if spread < 0.03 * tolerance * max(spreads) and (
+            power := _power_of(entry, entry.elasticities @ shares)
+        ):
+            carrier, inputs = carrier * power, [other for other in inputs if other is not entry]
+    while pairs := [
+        (misfit, kind, a, b)
+        for a, b in combinations(inputs, 2)
+        for misfit, kind in _misfits(a, b, shares)
+        if misfit < tolerance
+    ]:
+        _, kind, a, b = min(pairs, key=lambda pair: pair[0])
+        if _spread(a.elasticities, shares) > _spread(b.elasticities, shares):
+            a, b = b, a
+        merged, power = _sum(a, b, shares) if kind == "sum" else _product(a, b, shares)
+        if power is None:
+            break
+        carrier, inputs = (
+            carrier * power,
+            [merged, *(other for other in inputs if other is not a and other is not b)],
+        )
+    return inputs, carrier
+
+
+def _column(formula: Program, X: np.ndarray, column: int) -> Input:
+    shift = np.zeros(X.shape)
+    shift[:, column] = 1e-5 * np.minimum(abs(X[:, column]) + 1e-3 * X[:, column].std(), X[:, column].std())
+    slopes = np.log(formula(X + shift) / formula(X - shift)) / (2 * shift[:, column])
+    return Input(Program.variable(column), X[:, column], slopes, {column: Program.variable(0)})
+
+
+def _spread(values: np.ndarray, shares: np.ndarray) -> float:
+    return float(np.square(values - values @ shares) @ shares)
+
+
+def _misfits(a: Input, b: Input, shares: np.ndarray) -> list[tuple[float, str]]:
+    """Say how far two inputs are from acting only through their sum, and only through their product."""
+
+    def unexplained(first: np.ndarray, second: np.ndarray) -> float:
+        return float(1 - (first * second @ shares) ** 2 / (first**2 @ shares * (second**2 @ shares)))
+
+    centred = [entry.elasticities - entry.elasticities @ shares for entry in (a, b)]
+    return [(unexplained(a.slopes, b.slopes), "sum"), (unexplained(*centred), "product")]
+
+
+def _sum(a: Input, b: Input, shares: np.ndarray) -> tuple[Input, Program | None]:
+    ratio = _near_whole(a.slopes * b.slopes @ shares / (a.slopes**2 @ shares))
+    still = float(np.median(b.values))
+    columns = _columns(a, Program.variable(0) - ratio * still) | _columns(b, Program.constant(still))
+    return Input(
+        a.program + ratio * b.program, a.values + ratio * b.values, a.slopes, columns
+    ), Program.constant(1)
+
+
+def _product(a: Input, b: Input, shares: np.ndarray) -> tuple[Input, Program | None]:
+    centred = a.elasticities - a.elasticities @ shares
+    exponent = _near_whole(centred * b.elasticities @ shares / (centred**2 @ shares))
+    values, still = a.values * b.values**exponent, float(np.quantile(b.values, 0.6))
+    if not (np.isfinite(values).all() and values.all() and 0 < abs(np.float64(still) ** -exponent) < np.inf):
+        return a, None
+    columns = _columns(a, still**-exponent * Program.variable(0)) | _columns(b, Program.constant(still))
+    merged = Input(a.program * b.program**exponent, values, a.elasticities / values, columns)
+    return merged, _power_of(b, (b.elasticities - exponent * a.elasticities) @ shares)
+
+
+def _power_of(entry: Input, exponent: float) -> Program | None:
+    exponent = _near_whole(exponent)
+    return (
+        entry.program**exponent
+        if np.isfinite(entry.values**exponent).all() and (exponent == 0 or entry.values.all())
+        else None
+    )
+
+
+def _columns(entry: Input, value: Program) -> dict[int, Program]:
+    return {column: program.substitute({0: value}) for column, program in entry.columns.items()}
+
+
+def _near_whole(value: float) -> float:
+    """Round to a half, if that is within the error that a good fit's slopes have."""
+    half = np.round(2 * value) / 2
+    return float(half if abs(value - half) < 0.03 + 0.08 * abs(half) else np.nan_to_num(value))
