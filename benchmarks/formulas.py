@@ -10,6 +10,7 @@ import numpy as np
 Functions = Mapping[str, Callable[..., Any]]
 
 PROTECTION_THRESHOLD = 1e-6
+LARGEST_PROTECTED_EXPONENT = 80
 
 NUMPY_FUNCTIONS: Functions = {
     **{
@@ -20,7 +21,7 @@ NUMPY_FUNCTIONS: Functions = {
     "cot": lambda a: 1 / np.tan(a),
     "pdiv": lambda a, b: np.where(np.abs(b) < PROTECTION_THRESHOLD, 1.0, a / b),
     "plog": lambda a: np.where(np.abs(a) < PROTECTION_THRESHOLD, 0.0, np.log(np.abs(a))),
-    "pexp": np.exp,
+    "pexp": lambda a: np.exp(np.minimum(a, LARGEST_PROTECTED_EXPONENT)),
 }
 _BINARY_FUNCTIONS = {"minimum", "maximum", "pdiv"}
 _OPERATORS: dict[type, Callable[..., Any]] = {

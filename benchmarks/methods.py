@@ -47,6 +47,8 @@ _OPERON_PARAMETERS = {
     "allowed_symbols": "add,sub,mul,div,sin,cos,exp,log,sqrt,square,constant,variable",
     "objectives": ["r2", "length"],
     "optimizer_iterations": 5,
+    # Its default criterion takes the noise to have sd 1, and so passes over exact fits to small targets.
+    "model_selection_criterion": "bayesian_information_criterion",
     # Only the clock ends its search.
     "generations": 10**9,
     "max_evaluations": 10**12,

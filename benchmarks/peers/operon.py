@@ -17,4 +17,4 @@ class Operon(SymbolicRegressor):
 
     @property
     def n_evaluations_(self) -> int:
-        return self.stats_["evaluation_count"]
+        return self.stats_["residual_evaluations"]  # its evaluation_count stays 0 with two objectives

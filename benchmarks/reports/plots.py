@@ -1,6 +1,7 @@
 """Plots of records. Each writes an image, and returns the Markdown that shows it from the same folder."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +38,7 @@ def rate_plot(
         axes.bar(places, rate, width, yerr=np.abs([rate - low, high - rate]), capsize=2, label=method)
     axes.set_xticks(range(len(groups)), map(str, groups), rotation=30, ha="right")
     axes.set(xlabel=by, ylabel=label, ylim=(0, 102))
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside upper center", ncols=min(3, len(methods)))
     return save_figure(figure, path)
 
 
@@ -51,7 +52,8 @@ def box_plot(records: Sequence[Record], path: Path, field: str = "test_mse", lab
         methods = group_by(runs, "method")
         axes = figure.add_subplot(down, across, panel, title=problem, yscale="log")
         axes.boxplot([np.clip(values_of(group, field), *BOX_LIMITS) for group in methods.values()])
-        axes.set_xticks(range(1, len(methods) + 1), methods, rotation=30, ha="right")
+        labels = [textwrap.fill(method, 16) for method in methods]
+        axes.set_xticks(range(1, len(methods) + 1), labels, rotation=45, ha="right", size="small")
     figure.supylabel(label)
     return save_figure(figure, path)
 
@@ -60,7 +62,8 @@ def size_plot(records: Sequence[Record], path: Path) -> str:
     """Median test R2 against median size. A method without formulas has no size, and is a line."""
     figure = new_figure(6.5, 4)
     axes = figure.subplots()
-    for index, (method, runs) in enumerate(group_by(records, "method").items()):
+    methods = group_by(records, "method")
+    for index, (method, runs) in enumerate(methods.items()):
         r2, sizes = float(np.median(values_of(runs, "test_r2"))), values_of(runs, "size")
         if sizes:
             axes.plot(np.median(sizes), r2, "o", color=f"C{index}", label=method)
@@ -68,7 +71,7 @@ def size_plot(records: Sequence[Record], path: Path) -> str:
             axes.axhline(r2, linestyle="--", color=f"C{index}", label=method)
     axes.margins(0.1)
     axes.set(xlabel="Median size (nodes)", ylabel="Median test $R^2$", xlim=(0, None))
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside upper center", ncols=min(3, len(methods)))
     return save_figure(figure, path)
 
 

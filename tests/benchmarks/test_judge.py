@@ -100,6 +100,7 @@ def test_constants_within_the_tolerance_are_recovered(name, formula):
         ("nguyen-1", "x0**3 + x0**2 + exp(log(x0))"),
         ("nguyen-1", "x0**3 + x0**2 + x0 + 0.001"),
         ("nguyen-1", "x0/(x0 - x0)"),
+        ("livermore-1", "1/3 + x0 + sin(plog(pexp(x0*x0)))"),
         ("nguyen-8", "x0**0.500002"),
         ("constant-1", "3.39001*x0**3 + 2.12*x0**2 + 1.78*x0"),
         ("constant-5", "1.109056*sqrt(x0)"),
