@@ -31,6 +31,7 @@ _ABLATIONS = [
     _without("no-power-laws", _POWER_LAWS),
     _without("no-composition", _COMPOSITION),
     _without("no-building", _BUILDING),
+    _FULL.variant("no-reduction", discovery=rgp.Discovery(reduce=False)),
     _FULL.variant("no-tidying", discovery=rgp.Discovery(tidy=False)),
     _FULL.variant("no-constant-fitting", constant_steps=0),
     _FULL.variant("no-pool", pool=rgp.ABLATIONS["pure-gp"]),

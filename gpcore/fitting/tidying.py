@@ -38,21 +38,23 @@ class Tidier:
         path = self.critic.fit([formula], 20)
         if path[0].loss == math.inf:
             return []
-        loosened = False
-        for _ in range(_ROUNDS):
+        for turn in range(_ROUNDS):
             current = path[-1]
             # Too large a formula must shrink at any cost.
             to_beat = current.length - 0.01 if self.allowed(current.formula) else math.inf
-            step = self._better(self._snaps(current), to_beat) or self._better(self._cuts(current), to_beat)
+            edits = [self._snaps, self._cuts]
+            if turn == 0 and to_beat < math.inf and not self.critic.is_exact(current.loss):
+                edits.insert(0, self._loosenings)  # first, or a part with a wrong coefficient looks useless
+            step = next(filter(None, (self._better(edit(current), to_beat) for edit in edits)), [])
             if not step and self.critic.is_exact(current.loss):
                 step = best_verdicts(
                     v for v in self.critic.fit(self._forms(current), 10) if v.length < to_beat
                 )
-            if not step and not loosened and not self.critic.is_exact(current.loss):
-                step, loosened = self._better(self._loosenings(current), to_beat), True
+            elif not step and turn:
+                step = self._better(self._loosenings(current), to_beat)
+            path += step
             if not step or self.must_stop():
                 break
-            path += step
         return [*path, *self._rewritten(path[-1])]
 
     def _better(self, formulas: list[Program], to_beat: float) -> list[Verdict]:

@@ -29,11 +29,10 @@ from gpcore.programs.normal_form import (
     term,
 )
 from gpcore.programs.program import Program
-from gpcore.programs.simple_numbers import COSTS
+from gpcore.programs.simple_numbers import COSTS, FRACTIONS
 
 _NUDGE = 1 + 2.0**-30  # takes a number off the list of simple ones, so that it is fitted
 _UNWRITABLE = ArithmeticError, ValueError, RecursionError  # a constant overflows, or the formula is too large
-_THIRDS = {p / q: (p, q) for p in range(-12, 13) for q in (6, 3) if p % 3}  # they have no short decimal
 _TAKE_A_PHASE = {"sin", "cos", "tanh"}
 
 
@@ -118,7 +117,10 @@ class Rewriter:
                 factor = *factor[:2], *(self._loosen(argument, everywhere, phase) for argument in factor[2:])
             return factor, power * _NUDGE if free else power
 
-        terms = tuple((tuple(loose(*pair) for pair in product), c * _NUDGE) for product, c in form)
+        terms = tuple(
+            (tuple(loose(*pair) for pair in product), c * _NUDGE**at)
+            for at, (product, c) in enumerate(form, 1)
+        )
         return added(terms, number(1e-12)) if offset and form and form[0][0] else terms
 
     def _shorten(self, form: Sum) -> Sum:
@@ -170,6 +172,8 @@ class Rewriter:
                 size = size if power.is_integer() else abs(size)
                 moved = (BRACKET, scaled(divided(inner, divisor), 1 / size)), power
                 yield joined(others, raised(divisor, power), (moved,)), coefficient * size**power
+        if abs(power) == 1:
+            yield joined(others, (((BRACKET, scaled(inner, coefficient**power)), power),)), 1.0
         for other, other_power in others:
             if other[0] == BRACKET and other_power == power:
                 both = expanded(((joined(((bracket, 1.0), (other, 1.0))), 1.0),))
@@ -179,10 +183,19 @@ class Rewriter:
                 )
 
     def _length(self, form: Sum) -> float:
-        """Return the size, with ties going to fewer awkward numbers and then to fewer columns."""
+        """Return the size, with extra for awkward numbers; ties go to fewer minus signs and columns."""
         program = self._written(form)
-        awkward = sum(value not in COSTS for value in program.constants.tolist())
-        return program.size + 1.5 * awkward + 0.01 * (program.size - len(program.constants))
+        constants = program.constants.tolist()
+        awkward = [value for value in constants if value not in COSTS]
+        long = sum(abs(float(f"{value:.6g}") - value) > 1e-10 * abs(value) for value in awkward)
+        signs = sum(value < 0 for value in constants)
+        return (
+            program.size
+            + 1.5 * len(awkward)
+            + 2 * long
+            + 0.1 * signs
+            + 0.01 * (program.size - len(constants))
+        )
 
     def _write_sum(self, form: Sum) -> Program:
         if not form:
@@ -213,8 +226,11 @@ class Rewriter:
             on_top = any(power > 0 for _, power in rooted)
             root = Program.apply("sqrt", self._write_term(raised(rooted, 2 if on_top else -2), 1.0))
             (above if on_top else below).append(root)
-        if coefficient in _THIRDS:
-            coefficient, below = _THIRDS[coefficient][0], [Program.constant(_THIRDS[coefficient][1]), *below]
+        if coefficient in FRACTIONS:
+            coefficient, below = (
+                FRACTIONS[coefficient][0],
+                [Program.constant(FRACTIONS[coefficient][1]), *below],
+            )
         if coefficient == -1 and above:
             above[0] = -above[0]
         elif coefficient != 1 or not above:

@@ -10,8 +10,8 @@ import numpy as np
 def _costs() -> dict[float, float]:
     """Return the nats that it takes to name each positive simple number."""
     fractions = {Fraction(p, q) for p in range(1, 13) for q in (1, 2, 3, 4, 5, 6, 8, 10)}
+    fractions |= {Fraction(n) ** sign for n in range(1, 33) for sign in (1, -1)}
     costs = {float(f): 0.5 + 1.3 * math.log(f.numerator * f.denominator) for f in fractions}
-    costs |= {float(n): 0.5 + 1.3 * math.log(n) for n in range(13, 33)}
     small = {Fraction(p, q) for p in (1, 2, 3, 4, 8) for q in (1, 2, 3, 4, 8)}
     for factor, cost in (math.pi, 3.0), (1 / math.pi, 3.0), (math.pi**2, 6.0), (math.pi**-2, 6.0):
         costs |= {float(f) * factor: costs[float(f)] + cost for f in small}
@@ -23,6 +23,12 @@ COSTS = {0.0: 0.5} | _POSITIVE | {-number: cost + 0.5 for number, cost in _POSIT
 _SORTED = sorted(COSTS)
 SIMPLE_NUMBERS = np.array(_SORTED)
 SIMPLE_COSTS = np.array([COSTS[number] for number in _SORTED])
+# Those with no short decimal are written as fractions.
+FRACTIONS = {
+    number: (ratio.numerator, ratio.denominator)
+    for number in _SORTED
+    if float(ratio := Fraction(number).limit_denominator(32)) == number and 1000 % ratio.denominator
+}
 
 
 def cleaned(value: float) -> float:

@@ -170,7 +170,7 @@ class Tree:
                 for node in PACKED_NODE.iter_unpack(self.data)
             ]
             return type(self)(b"".join(nodes), self.custom)
-        tree: Tree = self.fold(
+        tree: Any = self.fold(
             self.constant, lambda column: inputs.get(column) or self.variable(column), self.apply
         )
         return type(self)(tree.data, tree.custom)

@@ -36,7 +36,7 @@ def ratio(task: Task) -> list[Program]:
 def _exact_polynomial(task: Task, scale: Scale, is_ratio: bool = False) -> list[Program]:
     """Try all low powers at once: they are so alike that a greedy walk can miss the right ones."""
     data = task.view.data
-    if task.is_noisy or len(task.variables) > 4:
+    if task.is_noisy or len(task.variables) > 4 or len(data) < 8:
         return []
     atoms = Atoms(data.X, [], [1])
     search = SparseSearch(atoms, *on_scale(data, scale), is_ratio)

@@ -78,7 +78,8 @@ class DiscoveryPlanner:
             # Simple numbers are not refitted, and in a guess they are only a start.
             loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
             with np.errstate(all="ignore"):
-                formulas = [guess.with_names(None), loose.with_names(None)]
+                steps = 50 * (self.strategy.tuner is not None)
+                formulas = [v.formula for v in problem.critic.fit([guess.with_names(None), loose.with_names(None)], steps)]
                 self._keep(
                     problem, self._judge(problem, self.structure).findings(problem, formulas, lambda: False)
                 )

@@ -1,0 +1,89 @@
+import pickle
+from functools import partial
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from gpcore import Budget, Grammar, Population, RegressionObjective, Strategy, evolve, parse
+from laser import LearnerObjective
+from rgp import RGPRegressor, SubexpressionTracker
+
+X = np.random.default_rng(0).uniform(-1, 1, (20, 1))
+NOISE = np.random.default_rng(1).normal(size=20)
+
+
+def test_it_recovers_a_polynomial_and_stops_early():
+    truth, wider = parse("x0**4 + x0**3 + x0**2 + x0"), np.linspace(0.1, 3, 30)[:, None]
+    models = [RGPRegressor.paper(random_state=seed).fit(X, truth(X)) for seed in range(5)]
+    assert sum(m.stop_reason_ == "exact" and np.allclose(m.predict(wider), truth(wider)) for m in models) >= 4
+
+
+def test_every_program_keeps_the_standard_protocol():
+    verdicts = []
+
+    def check(run):
+        verdicts.extend(map(run.strategy.grammar.allows, run.population[:20]))
+        assert not run.strategy.grammar.allows(parse("sin(x0 + cos(x0))"))
+        assert not run.strategy.grammar.allows(parse("exp(log(x0))"))
+        assert not run.strategy.grammar.allows(parse("2*x0"))
+
+    RGPRegressor.paper(stages=4, generations=5, callbacks=[check], random_state=0).fit(X, NOISE)
+    assert len(verdicts) == 4 * 6 * 20 and all(verdicts)
+
+
+@pytest.mark.parametrize(
+    "limit, count", [("max_evaluations", "n_evaluations_"), ("max_candidates", "n_candidates_")]
+)
+def test_one_budget_covers_all_stages(limit, count):
+    model = RGPRegressor.paper(random_state=0, **{limit: 40_000}).fit(X, NOISE)
+    assert (model.stop_reason_, getattr(model, count)) == (limit, 40_000) and len(model.history_) > 2
+
+
+def test_the_initialisation_budget_is_charged_and_the_best_are_kept():
+    seen = []
+    settings = {"stages": 1, "generations": 0, "callbacks": [seen.append], "random_state": 0}
+    counts = [
+        RGPRegressor.paper(initial_candidates=n, **settings).fit(X, NOISE).n_candidates_ for n in (None, 5000)
+    ]
+    assert counts == [500, 5000] and [len(run.population) for run in seen] == [500, 500]
+    assert np.median(seen[1].losses) < np.median(seen[0].losses)
+
+
+def test_each_stage_is_recorded():
+    history = RGPRegressor.paper(stages=5, random_state=0).fit(X, NOISE).history_
+    assert [record.stage for record in history] == [0, 1, 2, 3, 4]
+    assert not history[0].pool.exploitation and all(record.pool.exploitation for record in history[1:])
+    assert history[-1].best_loss == pytest.approx(
+        min(np.mean((record.best(X) - NOISE) ** 2) for record in history)
+    )
+
+
+def test_a_saved_search_goes_on_as_if_unbroken():
+    first = RGPRegressor.paper(stages=3, warm_start=True, random_state=0).fit(X, NOISE)
+    stored = pickle.dumps(first)
+    straight = RGPRegressor.paper(stages=6, random_state=0).fit(X, NOISE)
+    assert pickle.loads(stored).fit(X, NOISE).front_ == straight.front_ and len(stored) < 500_000
+
+
+def test_stages_run_with_a_learner_in_the_loop(rng):
+    X = rng.uniform(-2, 2, (300, 2))
+    y = (X[:, 0] * X[:, 1] > 0.5).astype(float)
+    objective = partial(LearnerObjective, learner="tree")
+    model = RGPRegressor(objective=objective, stages=3, generations=3, population_size=100, random_state=0)
+    assert model.fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.8
+    assert not hasattr(model, "formula_") and model.front_[-1].formula.columns == [0, 1]
+
+
+def test_the_tracker_counts_programs_by_the_values_of_their_subtrees():
+    programs = [parse(text) for text in ("sin(x0*x0)", "x0**2 + 1", "cos(x0)", "x0")]
+    strategy = Strategy(Grammar(1), population_size=4, initializer=lambda *_: Population(programs))
+    tracker = SubexpressionTracker(parse("sin(x0**2)*cos(x0)"))
+    evolve(RegressionObjective(X, NOISE), strategy, Budget(generations=0), observers=[tracker])
+    assert dict(zip(map(str, tracker.subexpressions), tracker.frequencies[0], strict=True)) == {
+        "x0**2": 0.5,
+        "cos(x0)": 0.25,
+        "sin(x0**2)": 0.25,
+        "sin(x0**2)*cos(x0)": 0,
+    }
+    assert len(tracker.plot(Figure().subplots()).lines) == 4
