@@ -11,6 +11,7 @@ from gpcore.fitting.critic import Critic
 from gpcore.fitting.description import describe
 from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.snapping import rounded
 from gpcore.fitting.tidying import Tidier
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.jit import clock
@@ -68,7 +69,14 @@ class Finisher:
             path = Tidier(critic, Rewriter(data.sample(256).X), allowed, lambda: clock() > deadline).tidy(
                 formula
             )
-        return [verdict.formula for verdict in path[-1:] if allowed(verdict.formula)]
+        if not path or not allowed(path[-1].formula):
+            return []
+        if critic.is_exact(path[-1].loss):
+            return [path[-1].formula]
+        # The other formulas on the front are least-squares fits, so no constant stays snapped under noise.
+        refitted = Population([path[-1].formula])
+        self.plain.fit_constants(refitted, steps=100, tolerance=1e-10, max_rows=_POLISHING_ROWS)
+        return [rounded(critic.fit(refitted)[0], critic).formula.simplify()]
 
     def front(self, formulas: Sequence[Program]) -> list[FrontEntry]:
         """Return the formulas that beat every smaller one, smallest first, ending at the first exact one."""
