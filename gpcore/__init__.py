@@ -5,6 +5,7 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description, n_free_constants
 from gpcore.fitting.front import Finisher, FrontEntry
 from gpcore.fitting.jacobian import jacobian
+from gpcore.fitting.named_readouts import READOUTS
 from gpcore.fitting.objective import Objective, OutputObjective
 from gpcore.fitting.poles import Probes
 from gpcore.fitting.readouts import Readout, ReadoutObjective, Scale, off_scale, on_scale
@@ -50,6 +51,7 @@ from gpcore.search.variation import Mutations, TreeVariation, graft
 __all__ = [
     "DEFAULT_OPERATORS",
     "NODE",
+    "READOUTS",
     "Allowance",
     "Atoms",
     "Budget",

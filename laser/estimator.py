@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 
 from gpcore import (
+    READOUTS,
     Budget,
     Data,
     Elite,
@@ -27,7 +28,7 @@ from gpcore import (
     checked_targets,
     require_integer,
 )
-from laser.finishing import Outcome, finish_formula, finish_program, finish_team, tidied
+from laser.finishing import Outcome, finish_formula, finish_program, finish_readout, finish_team, tidied
 from laser.learners import LINES
 from laser.objective import LearnerObjective, classifies
 from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout
@@ -42,7 +43,7 @@ class Effort(NamedTuple):
 
 
 # The default work: the slower the learner, the less of it.
-_EFFORTS = {
+_EFFORTS: dict[str | None, Effort] = {
     None: Effort(1000, 100),
     "linear": Effort(1000, 100),
     "ridge": Effort(1000, 200),
@@ -53,7 +54,9 @@ _EFFORTS = {
     "boosting": Effort(400, 60),
     "mlp": Effort(150, 25),
 }
-_SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator
+_PROJECTIONS = ("affine", "power", "exponential", "reciprocal", "square")  # readouts that can fit constants
+_EFFORTS |= dict.fromkeys(_PROJECTIONS, Effort(1000, 50))
+_SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator or a sparse readout
 _TEAM_POPULATION, _ROUNDS_A_PLACE = 600, 4
 _RESULTS = ("formula_", "front_", "programs_", "learner_", "_model")
 
@@ -76,7 +79,7 @@ class LaSEREstimator(SearchEstimator):
     Attributes
     ----------
     programs_, learner_ : the programs, and the learner that was fitted to their outputs on all rows
-    formula_ : the whole model, if the learner is "linear", "ridge" or None
+    formula_ : the whole model, if the learner is "linear", "ridge", a closed-form readout or None
     front_ : formulas if the model is one, and otherwise a `ProgramEntry` for each size
     """
 
@@ -101,7 +104,11 @@ class LaSEREstimator(SearchEstimator):
 
     @property
     def _classifies(self) -> bool:
-        return self._learner is not None and classifies(self._learner)
+        return self._learner is not None and not self._is_readout and classifies(self._learner)
+
+    @property
+    def _is_readout(self) -> bool:
+        return isinstance(self._learner, str) and self._learner in READOUTS
 
     @property
     def _effort(self) -> Effort:
@@ -132,7 +139,8 @@ class LaSEREstimator(SearchEstimator):
         settled = copy.copy(self)
         if self.population_size is None:
             settled.population_size = self._effort.population_size
-        if self.n_programs == 1 and not self._has_closed_form:
+        is_projection = self._is_readout and self._learner in _PROJECTIONS
+        if self.n_programs == 1 and not (self._has_closed_form or is_projection):
             settled.constant_steps = 0  # there is no gradient through the learner
         return SearchEstimator._strategy(settled, data)
 
@@ -150,6 +158,13 @@ class LaSEREstimator(SearchEstimator):
             raise ValueError(f"loss={self.loss!r} needs a regressor with n_programs=1")
         if self.n_programs > 1 and self._learner is None:
             raise ValueError("several programs need a learner to join them: it cannot be None")
+        if self._is_readout:
+            if self.n_programs > 1 or self.loss != "squared" or self.folds not in (None, 1):
+                raise ValueError(
+                    f"learner={self._learner!r} needs n_programs=1, the squared loss and no folds"
+                )
+            self._rows: Data | None = data
+            return READOUTS[self._learner](data)
         if self.n_programs > 1:
             kind = Classification if self._classifies else Regression
             self._task = kind(data, self.passthrough, self._seed)
@@ -194,7 +209,7 @@ class LaSEREstimator(SearchEstimator):
         try:
             super()._conclude()
         finally:
-            self._task = None  # it holds the data
+            self._task = self._rows = None  # they hold the data
 
     def _best_model(self) -> Elite | None:
         return super()._best_model() if self._run.front.best_loss < math.inf else None  # between two rounds
@@ -202,6 +217,8 @@ class LaSEREstimator(SearchEstimator):
     def _finish(self) -> None:
         if self._task is not None:
             outcome = self._finish_team(self._task)
+        elif self._is_readout and self._rows is not None:
+            outcome = finish_readout(self._run, self._rows, self.parsimony)
         elif self._learner is None or self._learner in LINES:
             outcome = finish_formula(self._run, self.parsimony)
         else:

@@ -4,7 +4,9 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from gpcore import Data, Finisher, Grammar, Program, RegressionObjective, Run
+import numpy as np
+
+from gpcore import Data, Finisher, Grammar, Program, RegressionObjective, Rewriter, Run
 from laser.learners import LINES, Line
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
@@ -43,6 +45,23 @@ def finish_formula(run: Run, parsimony: bool) -> Outcome:
     formula = (finisher.choose(front) if parsimony else front[-1]).formula
     program, line = _split_line(formula) if finisher.objective.linear_scaling else (formula, None)
     return Outcome(formula, [program], line, front)
+
+
+def finish_readout(run: Run, data: Data, parsimony: bool) -> Outcome:
+    """Finish one program under a closed-form readout. Noise biases its fit, so y itself has the last word."""
+    finisher = Finisher(RegressionObjective(data, linear_scaling=False))
+    rewriter = Rewriter(data.sample(256).X)
+    sources: dict[Program, Program] = {}  # the program in each formula
+    with np.errstate(all="ignore"):
+        for program, _ in run.front:
+            rough = rewriter.plain(run.objective.model(program))
+            sources |= dict.fromkeys(finisher.formulas([rough], polish=True), program)
+    front = finisher.front([*sources, finisher.objective.best_constant])
+    if parsimony and (rough := finisher.choose(front).formula) in sources:
+        sources |= dict.fromkeys(finisher.tidied(rough, lambda _: True, math.inf), sources[rough])
+        front = finisher.front([*sources, finisher.objective.best_constant])
+    formula = (finisher.choose(front) if parsimony else front[-1]).formula
+    return Outcome(formula, [sources.get(formula, formula).with_names(data.names)], None, front)
 
 
 def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Outcome:

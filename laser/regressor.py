@@ -55,7 +55,8 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
     """Predict y as f(g(x)), where g is an evolved program, or several, and f is a learner.
 
     It takes the parameters of `LaSEREstimator`. `learner` is "linear", "ridge", "tree", "forest",
-    "boosting", "mlp", a scikit-learn regressor, or None for standard genetic programming.
+    "boosting", "mlp", a name in `gpcore.READOUTS`, a scikit-learn regressor, or None
+    for standard genetic programming.
     With `baldwin=True` it keeps a `BaldwinHistory` in `baldwin_`.
     """
 

@@ -15,7 +15,7 @@ from gpcore.programs.program import Program
 from gpcore.programs.tape import BATCH
 from gpcore.programs.threads import batches
 
-_OUTPUT_VALUES = 2**21  # held at once
+_OUTPUT_VALUES = 2**19  # held at once
 
 
 class Objective(ABC):

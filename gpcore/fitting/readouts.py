@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -129,7 +129,11 @@ class ReadoutObjective(Objective):
         self._target = Target(
             padded_rows(rows, self.dtype), len(data), math.nan, 0, 0, 0, readout.as_factor, SIMPLE_NUMBERS
         )
-        self._columns = padded_rows(data.X.T, self.dtype)
+        self._samples: dict[int, ReadoutObjective] = {}
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        return padded_rows(self.data.X.T, self.dtype)
 
     def losses(self, population: Population) -> np.ndarray:
         return output_losses(self._target, self.outputs(population))
@@ -138,7 +142,13 @@ class ReadoutObjective(Objective):
         return row_errors(self._target, self.outputs(population), rows)
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
-        return fit_constants(population, self._columns, self._target, steps, tolerance)
+        if len(self.data) <= max_rows or self.anchor is not None:
+            return fit_constants(population, self._columns, self._target, steps, tolerance)
+        if max_rows not in self._samples:
+            self._samples[max_rows] = ReadoutObjective(
+                self.data.sample(max_rows), self.readout, None, self.dtype
+            )
+        return self._samples[max_rows].fit_constants(population, steps, tolerance, max_rows)
 
     def model(self, program: Program) -> Program:
         return self.models(program)[0]

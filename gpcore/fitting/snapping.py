@@ -63,14 +63,14 @@ def _snap_in_turn(
 def rounded(verdict: Verdict, critic: Critic) -> Verdict:
     """Return the formula with as few digits as leave its loss all but the same."""
     values = verdict.formula.constants.tolist()
-    if all(value in COSTS for value in values):
+    if verdict.formula.size == 1 or all(value in COSTS for value in values):
         return verdict
     excess = verdict.loss - critic.description.least
     variants = (
         verdict.formula.with_constants(
             value if value in COSTS else float(f"{value:.{digits}g}") for value in values
         )
-        for digits in (3, 4, 5, 6, 8, 10, 12, 14)
+        for digits in (4, 5, 6, 8, 10, 12, 14)
     )
     close = (
         new

@@ -10,14 +10,15 @@ from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
 from gpcore.programs.row_loops import VALUE, run_loop
-from gpcore.programs.rows import VECTOR_BYTES, pointer
+from gpcore.programs.rows import VECTOR_BYTES, finish_streaming, pointer, shifted, stream_vectors
 from gpcore.programs.sharing import shared_tape
 from gpcore.programs.stacking import stacked_tape
 from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape
 from gpcore.programs.threads import Threads, batches
 from gpcore.programs.tree import Names, Tree
 
-_BLOCK_BYTES = 2048  # of one row in a block: a program's working set then fits the first-level cache
+_BLOCK_BYTES = 4096  # of one row in a block: enough to hide the cost of a step, and still near the core
+_CACHED_BYTES = 2**24  # a larger output will have left the caches before it is read
 _FEW_BYTES = 512  # in rows this short, finding a repeated subtree costs more than computing it
 
 
@@ -57,7 +58,7 @@ def evaluate(
 
 def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> None:
     """Evaluate into `out`, whose rows may be longer than the data's."""
-    _write_outputs(record(population, columns), columns, out)
+    _write_outputs(record(population, columns), columns, out, out.nbytes > _CACHED_BYTES)
     raise_failure()
 
 
@@ -109,9 +110,24 @@ def run_program(tape: Tape, position: int, columns: Columns, start: int, count: 
 
 
 @kernel
-def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray) -> None:
+def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray, streams: bool) -> None:
     for start in range(0, columns.n_rows, tape.block):
         count, position = min(tape.block, columns.n_rows - start), 0
         for program in range(len(out)):
             position, output = run_program(tape, position, columns, start, count)
-            copy_row(count, pointer(out, program * out.shape[1] + start), output)
+            at = program * out.shape[1] + start
+            if streams and count == tape.block:
+                _stream_row(count, output, out, at)
+            else:
+                copy_row(count, pointer(out, at), output)
+    finish_streaming()
+
+
+@inner_kernel
+def _stream_row(count: int, source: Any, out: np.ndarray, at: int) -> None:
+    width, row = VECTOR_BYTES // out.itemsize, pointer(out, at)
+    head = -(np.int64(out.ctypes.data) // out.itemsize + at) & (width - 1)  # up to the first cache line
+    tail = count - (count - head) % width
+    copy_row(head, row, source)
+    stream_vectors(tail - head, shifted(row, head), shifted(source, head))
+    copy_row(count - tail, shifted(row, tail), shifted(source, tail))

@@ -31,6 +31,14 @@ def pointer(typing_context: Any, array: Any, offset: Any) -> Any:
     return types.CPointer(array.dtype)(array, types.intp), generate
 
 
+@intrinsic
+def shifted(typing_context: Any, address: Any, offset: Any) -> Any:
+    """In a kernel: a `pointer`, moved on by so many elements."""
+    return address(address, types.intp), lambda context, builder, _, values: builder.gep(
+        values[0], values[1:]
+    )
+
+
 def row_map(function: Callable[..., Any]) -> Any:
     """Make `loop(count, out, *arguments)` for kernels: out[i] = function(*arguments at i).
 
@@ -83,6 +91,31 @@ def row_sums(function: Callable[..., Any]) -> Any:
         return result(types.intp, types.StarArgTuple.from_types(arguments)), generate
 
     return intrinsic(sums)
+
+
+@intrinsic
+def stream_vectors(typing_context: Any, count: Any, out: Any, source: Any) -> Any:
+    """In a kernel: copy whole vectors to an aligned `out` past the caches, which spares reading it first."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        width = VECTOR_BYTES * 8 // out.dtype.bitwidth
+
+        def step(index: ir.Value) -> None:
+            lanes = load(builder, builder.gep(arguments[2], [index]), width).value
+            address = builder.bitcast(builder.gep(arguments[1], [index]), lanes.type.as_pointer())
+            builder.store(lanes, address, VECTOR_BYTES).set_metadata(
+                "nontemporal", builder.module.add_metadata([INT32(1)])
+            )
+
+        emit_loop(builder, arguments[0], width, step)
+
+    return types.none(types.intp, out, source), generate
+
+
+@intrinsic
+def finish_streaming(typing_context: Any) -> Any:
+    """In a kernel: make what was streamed visible to other threads."""
+    return types.none(), lambda context, builder, *_: builder.fence("seq_cst") and None
 
 
 def as_floats(result: Any, like: Lanes) -> Lanes:

@@ -118,6 +118,7 @@ def _strategy(task: Task, guesses: Sequence[Program]) -> Strategy:
         selection = replace(selection, parsimony=rng.uniform(0, 3) / task.n_rows)
     if isinstance(tuner, LevenbergMarquardt):
         # Without noise the right formula gains orders of magnitude, so a step must promise much.
+        tuner = replace(tuner, max_rows=len(task.view.data))
         tuner = (
             replace(tuner, tolerance=5e-3)
             if task.is_noisy

@@ -168,3 +168,12 @@ def test_unfit_data_is_refused(X, message):
 def test_text_is_not_a_program():
     with pytest.raises(TypeError, match="use parse"):
         Population(["x0"])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("offset", [0, 1, 5])
+def test_an_output_too_large_for_the_caches_is_the_same(dtype, offset, rng):
+    X, factors = rng.uniform(1, 2, (70_001, 1)).astype(dtype), np.arange(1, 65, dtype=dtype)
+    out = np.zeros(offset + 64 * len(X), dtype)[offset:].reshape(64, -1)
+    evaluate([float(factor) * parse("x0") for factor in factors], X, out)
+    assert np.array_equal(out, factors[:, None] * X[:, 0])
