@@ -11,10 +11,11 @@ from gpcore.programs.simple_numbers import COSTS, SIMPLE_COSTS, SIMPLE_NUMBERS
 _SNAP_COSTS = SIMPLE_COSTS - 7.0 * (SIMPLE_NUMBERS == 0) - 2.5 * (abs(SIMPLE_NUMBERS) == 1)
 
 
-def snapped(verdict: Verdict, critic: Critic) -> list[Program]:
+def snapped(verdict: Verdict, critic: Critic, reach: float = np.inf) -> list[Program]:
     """Return the formula with one constant snapped, then two, and so on, the most convincing first.
 
     The constants' errors are taken as jointly Gaussian, so that each snap moves and narrows the others.
+    That is only roughly so; `reach` bounds what one snap alone may do to the output, as a share of y.
     """
     formula, data, description = verdict.formula, critic.data.sample(1024), critic.description
     values = formula.constants
@@ -35,25 +36,29 @@ def snapped(verdict: Verdict, critic: Critic) -> list[Program]:
         _, singular, axes = np.linalg.svd(columns / scales, full_matrices=False)
         # A root of the covariance: conditioning it, unlike the covariance itself, loses no digits.
         root = axes.T / np.maximum(singular, 1e-13) / scales[:, None] * np.sqrt(error / description.n_rows)
-        return _snap_in_turn(formula, values, free, root, description.free_constant(verdict.loss))
+        limits = reach * np.sqrt(np.square(data.y) @ data.shares) / scales
+        barred = np.where(abs(values[free, None] - SIMPLE_NUMBERS) > limits[:, None], np.inf, 0)
+        prices = _SNAP_COSTS + barred - description.free_constant(verdict.loss)
+        return _snap_in_turn(formula, values, free, root, prices)
 
 
 def _snap_in_turn(
-    formula: Program, values: np.ndarray, free: np.ndarray, root: np.ndarray, price: float
+    formula: Program, values: np.ndarray, free: np.ndarray, root: np.ndarray, prices: np.ndarray
 ) -> list[Program]:
     chain = []
     while len(free):
         variances = np.square(root).sum(axis=1) + 1e-300
-        costs = np.square(values[free, None] - SIMPLE_NUMBERS) / (2 * variances[:, None]) + _SNAP_COSTS
+        costs = np.square(values[free, None] - SIMPLE_NUMBERS) / (2 * variances[:, None]) + prices
         # Where the data say nothing, a short move is safer, since the model is not linear.
         costs += 0.5 * np.minimum(abs(values[free, None] - SIMPLE_NUMBERS), 4)
         which, target = np.unravel_index(np.argmin(costs), costs.shape)
-        if not costs[which, target] < price + 3:
+        if not costs[which, target] < 3:
             break
         pull = root @ root[which] / variances[which]
         values[free] += pull * (SIMPLE_NUMBERS[target] - values[free[which]])
         values[free[which]] = SIMPLE_NUMBERS[target]
         root, free = np.delete(root - np.outer(pull, root[which]), which, axis=0), np.delete(free, which)
+        prices = np.delete(prices, which, axis=0)
         if not np.isfinite(values).all():
             break
         chain.append(formula.with_constants(values))

@@ -14,6 +14,7 @@ from gpcore.programs.program import Program
 from gpcore.programs.rewriting import Rewriter
 
 _ROUNDS = 12
+_CAUTIOUS_REACH = 0.03
 _SCREENING_ROWS = 256
 
 
@@ -64,12 +65,8 @@ class Tidier:
         )
 
     def _snaps(self, current: Verdict) -> list[Program]:
-        chain = snapped(current, self.critic)
-        return (
-            [chain[at] for at in sorted({0, len(chain) // 2, max(len(chain) - 2, 0), len(chain) - 1})]
-            if chain
-            else []
-        )
+        bold, cautious = (snapped(current, self.critic, reach) for reach in (math.inf, _CAUTIOUS_REACH))
+        return [*bold[:1], *bold[len(bold) // 2 :][:1], *bold[-2:], *cautious[-1:]]
 
     def _cuts(self, current: Verdict) -> list[Program]:
         """Return the most promising ways to take a part out."""
@@ -78,7 +75,7 @@ class Tidier:
             variants += self._cut_variants(self.rewriter.loosened(current.formula))
         leaders = best_verdicts(self.screen.fit(variants, 5), 3)
         return [
-            *(self._settled(leader, self.screen) for leader in leaders[:1]),
+            *(self._settled(leaders[0], self.screen) if leaders else ()),
             *(leader.formula for leader in leaders),
         ]
 
@@ -104,11 +101,13 @@ class Tidier:
     def _loosenings(self, current: Verdict) -> list[Program]:
         """Free the numbers that a formula only implies, fit them, and snap back those that stay."""
         loose = [self.rewriter.loosened(current.formula, everywhere) for everywhere in (False, True)]
-        return [self._settled(verdict, self.critic) for verdict in self.screen.fit(loose, 30)]
+        return [new for verdict in self.screen.fit(loose, 30) for new in self._settled(verdict, self.critic)]
 
-    def _settled(self, verdict: Verdict, critic: Critic) -> Program:
+    def _settled(self, verdict: Verdict, critic: Critic) -> list[Program]:
+        """Return the formula with all the snaps that it will take, boldly and cautiously."""
         [plain] = critic.fit([self.rewriter.plain(verdict.formula)], 10)
-        return [plain.formula, *(snapped(plain, critic) if plain.loss < math.inf else [])][-1]
+        reaches = (math.inf, _CAUTIOUS_REACH) if plain.loss < math.inf else ()
+        return [[plain.formula, *snapped(plain, critic, reach)][-1] for reach in reaches]
 
     def _forms(self, verdict: Verdict) -> list[Program]:
         return [form for form in self.rewriter.forms(verdict.formula) if self.allowed(form)]

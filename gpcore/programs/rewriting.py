@@ -77,6 +77,12 @@ class Rewriter:
             ]
         return [program]
 
+    def summands(self, program: Program) -> list[Program]:
+        """Return the terms of a sum, each with its coefficient."""
+        with contextlib.suppress(*_UNWRITABLE):
+            return [self._write_term(*pair) for pair in self._algebra.form_of(program)]
+        return [program]
+
     def factors(self, program: Program) -> list[Program]:
         """Return the factors of a product, without their exponents."""
         with contextlib.suppress(*_UNWRITABLE):

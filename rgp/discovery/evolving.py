@@ -46,12 +46,12 @@ def transformed(task: Task) -> list[Program]:
 
 def power(task: Task) -> list[Program]:
     """A power law in the inputs, times a power of the program."""
-    return evolve_under(task, Readout("log", task.variables, as_factor=True))
+    return evolve_under(task, Readout("log", _free_powers(task), as_factor=True))
 
 
 def exponential(task: Task) -> list[Program]:
     """A power law in the inputs, times the exponential of the program."""
-    return evolve_under(task, Readout("log", task.variables))
+    return evolve_under(task, Readout("log", _free_powers(task)))
 
 
 def factor(task: Task) -> list[Program]:
@@ -78,6 +78,11 @@ def term(task: Task) -> list[Program]:
 def refine(task: Task) -> list[Program]:
     """Whole formulas from the hall of fame, bred with one another."""
     return evolve_under(task, Readout(), [task.context, *task.elites])
+
+
+def _free_powers(task: Task) -> list[Program]:
+    """Free exponents let wrong programs fit too, so a view that has a carrier may go without them."""
+    return [] if task.view.carrier.size > 1 and task.rng.random() < 0.3 else task.variables
 
 
 def _split(parts: list[Program], rng: np.random.Generator) -> tuple[list[Program], list[Program]]:

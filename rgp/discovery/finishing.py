@@ -9,21 +9,23 @@ from rgp.discovery.problem import Problem
 
 def finished_front(problem: Problem, planner: DiscoveryPlanner) -> tuple[list[FrontEntry], FrontEntry]:
     """Return the front, and the entry on it that describes the data most briefly."""
-    finisher, critic, rewriter = Finisher(problem), problem.critic, Rewriter(problem.small_critic.data.X)
+    finisher, size = Finisher(problem, problem.costs), problem.costs.size
+    critic, rewriter = problem.critic, Rewriter(problem.small_critic.data.X)
 
     def polished(formula: Program, steps: int) -> Program:
         [fitted] = critic.fit([formula], steps * (planner.strategy.tuner is not None))
         [plain] = critic.fit([rewriter.plain(fitted.formula)])  # fitting may have turned a sign
         same = abs(plain.loss - fitted.loss) <= 1e-9 * (fitted.loss - critic.description.least)
         is_better = (
-            same and plain.formula.size <= formula.size and planner.strategy.grammar.permits(plain.formula)
+            same and size(plain.formula) <= size(formula) and planner.strategy.grammar.permits(plain.formula)
         )
         return rounded(plain if is_better else fitted, critic).formula
 
     with np.errstate(all="ignore"):
         champion = polished(planner.champion.formula, 50)
         rivals = [
-            entry.formula.with_names(None) for entry in Finisher(critic.objective).front(planner.programs())
+            entry.formula.with_names(None)
+            for entry in Finisher(critic.objective, problem.costs).front(planner.programs())
         ]
         rivals = [polished(rival, 10) for rival in rivals if rival != planner.champion.formula]
         loss, *losses = problem.losses(Population([champion, *rivals]))
@@ -35,7 +37,7 @@ def finished_front(problem: Problem, planner: DiscoveryPlanner) -> tuple[list[Fr
     rivals = [
         rival
         for rival, own in zip(rivals, losses, strict=True)
-        if rival.size > champion.size or own > to_beat
+        if size(rival) > size(champion) or own > to_beat
     ]
     front = finisher.front([champion, *rivals])
     return front, next(entry for entry in front if entry.formula == champion)

@@ -58,7 +58,7 @@ class DiscoveryPlanner:
         self.findings = {1: self.champion}  # the best of each size
         self.structure = 1.0  # how little of the champion's error is noise
         self.age = 0  # stages since the champion last improved
-        self.credit = dict.fromkeys(self._arms(), 0.0)  # each arm's recent share of stages that took the lead
+        self.credit = dict.fromkeys(self._arms(), 1.0)  # how well each arm has done of late
         self._opening = [arm for arm in _OPENING if arm in self.credit]
         self._lead = math.inf
         self._try_guesses(problem, guesses)
@@ -79,7 +79,10 @@ class DiscoveryPlanner:
             loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
             with np.errstate(all="ignore"):
                 steps = 50 * (self.strategy.tuner is not None)
-                formulas = [v.formula for v in problem.critic.fit([guess.with_names(None), loose.with_names(None)], steps)]
+                formulas = [
+                    v.formula
+                    for v in problem.critic.fit([guess.with_names(None), loose.with_names(None)], steps)
+                ]
                 self._keep(
                     problem, self._judge(problem, self.structure).findings(problem, formulas, lambda: False)
                 )
@@ -116,7 +119,7 @@ class DiscoveryPlanner:
     def _next_arm(self, rng: np.random.Generator) -> str:
         if self._opening:
             return self._opening.pop(0)
-        weights = np.array([(1 + 5 * credit) * _SHARES.get(arm, 1.0) for arm, credit in self.credit.items()])
+        weights = np.array([(0.25 + credit) * _SHARES.get(arm, 1.0) for arm, credit in self.credit.items()])
         return str(rng.choice(list(self.credit), p=weights / weights.sum()))
 
     def _judge(self, problem: Problem, structure: float) -> Judge:
@@ -132,15 +135,20 @@ class DiscoveryPlanner:
     def absorb(self, problem: Problem, outcome: Outcome) -> None:
         self.age += 1
         self._keep(problem, outcome.findings)
+        # An arm earns a little by fitting nearly as well as the champion, and much more by taking the lead.
+        gain = self.description(problem).gain
+        best_gain = max((gain(finding.loss) for finding in outcome.findings), default=0)
+        nearness = min(max(best_gain, 0) / max(gain(self.champion.loss), 1e-9), 1)
         took_the_lead = len(outcome.losses) > 0 and outcome.losses[0] < self._lead - 1
-        self.credit[outcome.kind] += 0.4 * (took_the_lead - self.credit[outcome.kind])
+        self.credit[outcome.kind] += 0.35 * (nearness + 4 * took_the_lead - self.credit[outcome.kind])
 
     def _keep(self, problem: Problem, findings: Sequence[Finding]) -> None:
         description = self.description(problem)
         for finding in findings:
-            rival = self.findings.setdefault(finding.formula.size, finding)
+            size = problem.costs.size(finding.formula)
+            rival = self.findings.setdefault(size, finding)
             if finding.length(description) < rival.length(description):
-                self.findings[finding.formula.size] = finding
+                self.findings[size] = finding
         if (champion := self._shortest(description)) != self.champion:
             if champion.length(description) < self.champion.length(description) - 2:
                 self.age = 0

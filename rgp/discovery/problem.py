@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from gpcore import Critic, Data, Probes, Program, RegressionObjective, evaluate
+from gpcore import Costs, Critic, Data, Probes, Program, RegressionObjective, evaluate
 
 JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all at the end
 NOISY, VERY_NOISY = 0.5, 0.3  # levels of `structure`
@@ -17,10 +17,11 @@ _SURVEYED_ROWS = 2000
 class Problem(RegressionObjective):
     """The loss of a whole formula on all rows, with the smaller samples on which the search works."""
 
-    def __init__(self, data: Data, loss: Any = "squared") -> None:
+    def __init__(self, data: Data, loss: Any = "squared", costs: Costs = Costs()) -> None:
         super().__init__(data, loss=loss, linear_scaling=False)
+        self.costs = costs
         self.judged = data.sample(JUDGED_ROWS)
-        self.critic = Critic(self.judged, self.loss)
+        self.critic = Critic(self.judged, self.loss, costs)
         self.small_critic = self.critic.on(self.judged.sample(256))
         self.probes = Probes(self.judged)
         self.is_robust = self.loss.error is not None
@@ -74,7 +75,7 @@ class Problem(RegressionObjective):
         return stride * np.column_stack([rows, distances.argmin(axis=1)])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (self.data, self.loss)
+        return Problem, (self.data, self.loss, self.costs)
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

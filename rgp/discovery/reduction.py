@@ -40,7 +40,7 @@ def reduced(formula: Program, X: np.ndarray, tolerance: float) -> tuple[list[Inp
     spreads = [_spread(entry.elasticities, shares) for entry in inputs]
     for entry, spread in zip([*inputs], spreads, strict=True):
         if spread < 0.03 * tolerance * max(spreads) and (
-            power := _power_of(entry, entry.elasticities @ shares)
+            power := _power_of(entry, _near_whole(entry.elasticities @ shares, spread))
         ):
             carrier, inputs = carrier * power, [other for other in inputs if other is not entry]
     while pairs := [
@@ -49,10 +49,10 @@ def reduced(formula: Program, X: np.ndarray, tolerance: float) -> tuple[list[Inp
         for misfit, kind in _misfits(a, b, shares)
         if misfit < tolerance
     ]:
-        _, kind, a, b = min(pairs, key=lambda pair: pair[0])
+        misfit, kind, a, b = min(pairs, key=lambda pair: pair[0])
         if _spread(a.elasticities, shares) > _spread(b.elasticities, shares):
             a, b = b, a
-        merged, power = _sum(a, b, shares) if kind == "sum" else _product(a, b, shares)
+        merged, power = (_sum if kind == "sum" else _product)(a, b, shares, misfit)
         if power is None:
             break
         carrier, inputs = (
@@ -83,8 +83,8 @@ def _misfits(a: Input, b: Input, shares: np.ndarray) -> list[tuple[float, str]]:
     return [(unexplained(a.slopes, b.slopes), "sum"), (unexplained(*centred), "product")]
 
 
-def _sum(a: Input, b: Input, shares: np.ndarray) -> tuple[Input, Program | None]:
-    ratio = _near_whole(a.slopes * b.slopes @ shares / (a.slopes**2 @ shares))
+def _sum(a: Input, b: Input, shares: np.ndarray, misfit: float) -> tuple[Input, Program | None]:
+    ratio = _near_whole(a.slopes * b.slopes @ shares / (a.slopes**2 @ shares), misfit)
     still = float(np.median(b.values))
     columns = _columns(a, Program.variable(0) - ratio * still) | _columns(b, Program.constant(still))
     return Input(
@@ -92,19 +92,20 @@ def _sum(a: Input, b: Input, shares: np.ndarray) -> tuple[Input, Program | None]
     ), Program.constant(1)
 
 
-def _product(a: Input, b: Input, shares: np.ndarray) -> tuple[Input, Program | None]:
+def _product(a: Input, b: Input, shares: np.ndarray, misfit: float) -> tuple[Input, Program | None]:
     centred = a.elasticities - a.elasticities @ shares
-    exponent = _near_whole(centred * b.elasticities @ shares / (centred**2 @ shares))
+    exponent = _near_whole(centred * b.elasticities @ shares / (centred**2 @ shares), misfit)
     values, still = a.values * b.values**exponent, float(np.quantile(b.values, 0.6))
     if not (np.isfinite(values).all() and values.all() and 0 < abs(np.float64(still) ** -exponent) < np.inf):
         return a, None
     columns = _columns(a, still**-exponent * Program.variable(0)) | _columns(b, Program.constant(still))
     merged = Input(a.program * b.program**exponent, values, a.elasticities / values, columns)
-    return merged, _power_of(b, (b.elasticities - exponent * a.elasticities) @ shares)
+    return merged, _power_of(
+        b, _near_whole((b.elasticities - exponent * a.elasticities) @ shares, 4 * misfit)
+    )
 
 
 def _power_of(entry: Input, exponent: float) -> Program | None:
-    exponent = _near_whole(exponent)
     return (
         entry.program**exponent
         if np.isfinite(entry.values**exponent).all() and (exponent == 0 or entry.values.all())
@@ -116,7 +117,7 @@ def _columns(entry: Input, value: Program) -> dict[int, Program]:
     return {column: program.substitute({0: value}) for column, program in entry.columns.items()}
 
 
-def _near_whole(value: float) -> float:
-    """Round to a half, if that is within the error that a good fit's slopes have."""
-    half = np.round(2 * value) / 2
-    return float(half if abs(value - half) < 0.03 + 0.08 * abs(half) else np.nan_to_num(value))
+def _near_whole(value: float, misfit: float) -> float:
+    """Round to a half, if that is within the error that a relation with this misfit leaves."""
+    half, slack = np.round(2 * value) / 2, min(0.01 + abs(misfit) ** 0.5, 0.1)
+    return float(half if abs(value - half) < slack * max(abs(half), 0.5) else np.nan_to_num(value))

@@ -27,7 +27,7 @@ class Discovery:
     """What the default search may do. Turning a lever off shows what it is worth."""
 
     kinds: Sequence[str] = EVOLVING_KINDS + COMPOSING_KINDS  # of stage
-    reduce: bool = True  # look for fewer inputs
+    reduce: bool = True  # look again for one part of a good formula, and in fewer inputs
     tidy: bool = True
     stop_on_noise: bool = True
 

@@ -14,7 +14,7 @@ from rgp.discovery import composing, evolving
 from rgp.discovery.judging import Judge
 from rgp.discovery.problem import NOISY, Problem
 from rgp.discovery.task import Task
-from rgp.discovery.view import View, draw_view
+from rgp.discovery.view import Guide, View, draw_view, split
 from rgp.pool import Pool, PoolSettings
 from rgp.stages import Outcome
 
@@ -67,7 +67,8 @@ class DiscoveryStage:
 
     def _task(self, problem: Problem, observers: Sequence[Observer]) -> Task:
         rng, standing, coarse = np.random.default_rng(self.seed), self.standing, self.judge.coarse
-        view = self._view(problem, rng)
+        view, guide = self._view(problem, rng)
+        known = [standing.context, *standing.elites] if view.offset is None else [guide.part]
         rewriter = Rewriter(view.data.X)
 
         def pieces(programs: Iterable[Program]) -> list[Program]:
@@ -89,8 +90,8 @@ class DiscoveryStage:
         return Task(
             view=view,
             rewriter=rewriter,
-            context=[*formulas([standing.context]), Program.variable(0)][0],
-            elites=formulas(standing.elites[:n_elites]),
+            context=[*formulas(known[:1]), Program.variable(0)][0],
+            elites=formulas(known[1 : 1 + n_elites]),
             # Half the stages start afresh, since the parts of a close fit lead back to it.
             pool=Pool(*(tuple(pieces(part)) for part in standing.pool)) if rng.random() < 0.5 else Pool(),
             settings=self.settings,
@@ -106,13 +107,12 @@ class DiscoveryStage:
             n_rows=min(coarse.n_rows / coarse.price, len(view.data) * (4 if is_noisy else 1)),
         )
 
-    def _view(self, problem: Problem, rng: np.random.Generator) -> View:
+    def _view(self, problem: Problem, rng: np.random.Generator) -> tuple[View, Guide]:
         standing, builds = self.standing, self.kind in _BUILDING_ON_A_FORMULA
-        reduce = self.may_reduce and rng.random() < (0.3 if builds else 0.55)
-        guide = (
-            standing.context if builds and not reduce and standing.structure > NOISY else standing.champion
-        )
-        rescale = rng.random() < (0.8 if self.tuned else 0.4 if self.kind in composing.KINDS else 0)
-        return draw_view(
-            problem, guide, standing.structure, reduce, rescale and self.judge.fits_constants, rng
-        )
+        reduces = self.may_reduce and rng.random() < (0.3 if builds else 0.55)
+        follows_context = builds and not reduces and standing.structure > NOISY
+        guide = Guide(standing.context if follows_context else standing.champion)
+        if self.may_reduce and rng.random() < (0.15 if builds else 0.4):
+            guide = split(guide.part, problem, rng)
+        rescales = self.judge.fits_constants and rng.random() < (0.8 if self.tuned else 0.4)
+        return draw_view(problem, guide, standing.structure, reduces, rescales, rng), guide

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Data, Program, evaluate
+from gpcore import Data, Program, Rewriter, evaluate
 from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
 from rgp.discovery.reduction import Input, reduced
 
@@ -18,13 +20,14 @@ _MOST_COLUMNS = 10
 
 @dataclass(frozen=True)
 class View:
-    """A smaller problem, in which y is divided by `carrier` and column j is `inputs[j]`."""
+    """A smaller problem: y = offset + carrier*F(inputs), in which F is to be found."""
 
     data: Data
     inputs: list[Program]
     carrier: Program
+    offset: Program | None
     columns: dict[int, Program]  # the problem's columns in terms of the view's
-    anchor: np.ndarray | None  # predictions near y, about which a transform of noisy y is linearised
+    anchor: np.ndarray | None  # predictions near F, about which a transform of noisy data is linearised
 
     @property
     def is_plain(self) -> bool:
@@ -35,46 +38,99 @@ class View:
         return program.substitute(self.columns)
 
     def outward(self, formula: Program) -> Program:
-        return formula.substitute(dict(enumerate(self.inputs))) * self.carrier
+        part = formula.substitute(dict(enumerate(self.inputs))) * self.carrier
+        return part if self.offset is None else self.offset + part
+
+
+class Guide(NamedTuple):
+    """A good formula, split into a part that a stage looks for again and an offset that it takes on trust."""
+
+    part: Program
+    offset: Program | None = None
+
+    @property
+    def whole(self) -> Program:
+        return self.part if self.offset is None else self.offset + self.part
+
+
+def split(formula: Program, problem: Problem, rng: np.random.Generator) -> Guide:
+    """Pick a term, with the others that use only its columns; the remaining terms are the offset."""
+    terms = Rewriter(problem.small_critic.data.X).summands(formula)
+    if len(varying := [term for term in terms if term.columns]) < 2:
+        return Guide(formula)
+    columns = {*varying[rng.integers(len(varying))].columns}
+    columns |= {*varying[rng.integers(len(varying))].columns} if rng.random() < 0.4 else set()
+    takes_constant = rng.random() < 0.5
+    part = [term for term in terms if (columns >= {*term.columns} if term.columns else takes_constant)]
+    offset = [term for term in terms if term not in part]
+    if not any(term.columns for term in offset):
+        return Guide(formula)
+    return Guide(reduce(Program.__add__, part), reduce(Program.__add__, offset))
 
 
 def draw_view(
-    problem: Problem, guide: Program, structure: float, reduce: bool, rescale: bool, rng: np.random.Generator
+    problem: Problem, guide: Guide, structure: float, reduces: bool, rescales: bool, rng: np.random.Generator
 ) -> View:
-    """Draw a view. `guide` is a good formula, and `structure` says how little of its error is noise."""
-    inputs: list[Input] = []
-    if reduce and guide.columns:
-        inputs, carrier = reduced(guide, problem.small_critic.data.X, 10 ** rng.uniform(-3, -0.5))
-    if not inputs:
-        chosen, carrier = _columns(problem, guide, rng), Program.constant(1)
-        inputs = [Input(Program.variable(c), _NONE, _NONE, {c: Program.variable(0)}) for c in chosen]
-    programs = [entry.program for entry in inputs]
-    data = _rows(problem, guide, structure, programs, rng)
-    is_noisy = structure < VERY_NOISY and guide.size > 1
-    *values, carried, predictions = evaluate([*programs, carrier, guide], data.X)
-    X, weights = np.column_stack(values), _weights(problem, data, predictions, is_noisy, rng)
+    """Draw a view. `structure` says how little of the guide's error is noise."""
+    inputs, carrier = _inputs(problem, guide, reduces, rng)
+    programs, is_noisy = [entry.program for entry in inputs], structure < VERY_NOISY and guide.part.size > 1
+    data = _rows(problem, guide.whole, structure, programs, rng)
+    *values, carried, predictions, offsets = evaluate(
+        [*programs, carrier, guide.part, guide.offset or Program.constant(0)], data.X
+    )
+    X, data = np.column_stack(values), Data(data.X, data.y - offsets, data.weights)
     if not (np.isfinite(X).all() and np.isfinite(data.y / carried).all() and np.isfinite(carried).all()):
-        return draw_view(problem, guide, structure, False, rescale, rng)
+        return draw_view(problem, Guide(guide.whole), structure, False, rescales, rng)
+    weights = _weights(problem, data, predictions, is_noisy, rng) * np.square(carried / abs(carried).max())
     # New constants are near 1, so a unit drawn from an input's own values starts them at a telling scale.
     sizes = np.quantile(abs(X), rng.uniform(0.2, 1), axis=0)
-    units = np.where(rescale & (sizes > 1e-300) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0).tolist()
+    units = np.where(rescales & (sizes > 1e-300) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0).tolist()
     columns = dict(problem.typical)
     for at, (entry, unit) in enumerate(zip(inputs, units, strict=True)):
         value = {0: _times(unit, Program.variable(at))}
         columns |= {column: program.substitute(value) for column, program in entry.columns.items()}
-    anchor = predictions / carried if is_noisy and rng.random() < 0.7 else None
-    seen = Data(X / units, data.y / carried, weights * np.square(carried / abs(carried).max()) + 1e-200)
     return View(
-        seen,
-        [_times(1 / unit, program) for unit, program in zip(units, programs, strict=True)],
-        carrier,
-        columns,
-        anchor,
+        data=Data(X / units, data.y / carried, weights + 1e-200),
+        inputs=[_times(1 / unit, program) for unit, program in zip(units, programs, strict=True)],
+        carrier=carrier,
+        offset=guide.offset,
+        columns=columns,
+        anchor=predictions / carried if is_noisy and rng.random() < 0.7 else None,
     )
 
 
 def _times(factor: float, program: Program) -> Program:
     return program if factor == 1 else factor * program
+
+
+def _inputs(
+    problem: Problem, guide: Guide, reduces: bool, rng: np.random.Generator
+) -> tuple[list[Input], Program]:
+    """Take the guide's reduced inputs, or its columns, or all; and perhaps a few that it may have missed."""
+    used, few = guide.part.columns, len(problem.varying) <= _MOST_COLUMNS
+    if reduces and used:
+        inputs, carrier = reduced(guide.part, problem.small_critic.data.X, 10 ** rng.uniform(-3, -0.5))
+        if inputs:
+            return inputs + _as_inputs(_missed(problem, guide, int(rng.random() < 0.25), rng)), carrier
+    if guide.offset is None and (len(problem.varying) <= 2 or (few and (not used or rng.random() < 0.4))):
+        return _as_inputs(problem.varying.tolist() or [0]), Program.constant(1)
+    count = int(rng.choice([0, 0, 1, 2, 4])) if used else _MOST_COLUMNS
+    return _as_inputs(sorted(used + _missed(problem, guide, count, rng))), Program.constant(1)
+
+
+def _as_inputs(columns: list[int]) -> list[Input]:
+    return [
+        Input(Program.variable(column), _NONE, _NONE, {column: Program.variable(0)}) for column in columns
+    ]
+
+
+def _missed(problem: Problem, guide: Guide, count: int, rng: np.random.Generator) -> list[int]:
+    """Draw unused columns, favouring those on which the guide's errors depend."""
+    others = np.setdiff1d(problem.varying, guide.part.columns)
+    if not count or not len(others):
+        return []
+    scores = np.log(problem.dependence(guide.whole)[others] + 1e-9) + 0.5 * rng.gumbel(size=len(others))
+    return others[np.argsort(-scores)[:count]].tolist()
 
 
 def _weights(
@@ -84,27 +140,11 @@ def _weights(
     if problem.is_robust:  # least squares must not chase the rows that the loss would ignore
         errors = abs(data.y - predictions)
         weights = weights / np.clip(errors / (2 * np.median(errors) + 1e-300), 1, 1e12) ** 2
+    # Relative errors let small values guide the search too.
     floor = np.quantile(abs(data.y), 0.3 if data.y.min() < 0 < data.y.max() else 0.05)
-    if (
-        not is_noisy and floor and rng.random() < 0.6
-    ):  # relative errors, so that small values guide the search too
+    if not is_noisy and floor and rng.random() < 0.6:
         weights = weights / np.clip(abs(data.y) / floor, 1, 1e12) ** 2
     return weights
-
-
-def _columns(problem: Problem, guide: Program, rng: np.random.Generator) -> list[int]:
-    """Take all columns, or the guide's and a few on which its errors depend."""
-    varying, used = problem.varying, guide.columns
-    if len(varying) <= 2 or (len(varying) <= _MOST_COLUMNS and (not used or rng.random() < 0.4)):
-        return varying.tolist() or [0]
-    others = np.setdiff1d(varying, used)
-    count = rng.choice([0, 0, 1, 2, 4]) if used else _MOST_COLUMNS
-    scores = (
-        np.log(problem.dependence(guide)[others] + 1e-9) + 0.5 * rng.gumbel(size=len(others))
-        if count
-        else others
-    )
-    return sorted([*used, *others[np.argsort(-scores)[:count]].tolist()])
 
 
 def _rows(
