@@ -15,9 +15,16 @@ from gpcore.fitting.sparse import Atoms, SparseSearch, Term
 from gpcore.fitting.tidying import Tidier
 from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin, warn_of_gaps
+from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.history import History
+from gpcore.interface.plots import plot_front, plot_history, plot_predictions
 from gpcore.interface.regressor import SymbolicRegressor
+from gpcore.interface.saving import LoadedModel, load, save
+from gpcore.interface.tree_plot import plot_tree
+from gpcore.interface.typed_formula import FormulaRegressor
 from gpcore.interface.validation import checked_inputs, checked_targets
+from gpcore.interface.version import __version__
+from gpcore.programs.costs import Costs
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.jit import clock, inner_kernel, kernel
 from gpcore.programs.nodes import NODE, subtree
@@ -55,6 +62,7 @@ __all__ = [
     "Allowance",
     "Atoms",
     "Budget",
+    "Costs",
     "Critic",
     "Data",
     "Description",
@@ -62,13 +70,17 @@ __all__ = [
     "EpsilonLexicase",
     "Finisher",
     "FormulaMixin",
+    "FormulaRegressor",
     "Front",
     "FrontEntry",
+    "FrontMixin",
+    "FrontTable",
     "Grammar",
     "HallOfFame",
     "History",
     "Initializer",
     "LevenbergMarquardt",
+    "LoadedModel",
     "LossCache",
     "Mutations",
     "Nesting",
@@ -102,6 +114,7 @@ __all__ = [
     "Verdict",
     "WithGuesses",
     "Work",
+    "__version__",
     "best_verdicts",
     "checked_inputs",
     "checked_targets",
@@ -113,10 +126,15 @@ __all__ = [
     "inner_kernel",
     "jacobian",
     "kernel",
+    "load",
     "n_free_constants",
     "off_scale",
     "on_scale",
     "parse",
+    "plot_front",
+    "plot_history",
+    "plot_predictions",
+    "plot_tree",
     "pointer",
     "random_below",
     "random_state",
@@ -127,6 +145,7 @@ __all__ = [
     "rounded",
     "row_map",
     "row_sums",
+    "save",
     "subtree",
     "warn_of_gaps",
 ]

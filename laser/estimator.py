@@ -1,10 +1,9 @@
 """What the three LaSER estimators share."""
 
 import contextlib
-import copy
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +17,7 @@ from gpcore import (
     Budget,
     Data,
     Elite,
+    FrontMixin,
     Objective,
     Observer,
     Program,
@@ -58,11 +58,11 @@ _PROJECTIONS = ("affine", "power", "exponential", "reciprocal", "square")  # rea
 _EFFORTS |= dict.fromkeys(_PROJECTIONS, Effort(1000, 50))
 _SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator or a sparse readout
 _TEAM_POPULATION, _ROUNDS_A_PLACE = 600, 4
-_RESULTS = ("formula_", "front_", "programs_", "learner_", "_model")
+_RESULTS = ("formula_", "front_", "programs_", "learner_", "_model", "_parts_of")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class LaSEREstimator(SearchEstimator):
+class LaSEREstimator(FrontMixin, SearchEstimator):
     """Evolves programs whose outputs feed a learner. It takes the parameters of `SearchEstimator`, and:
 
     Parameters
@@ -92,6 +92,7 @@ class LaSEREstimator(SearchEstimator):
     stop_when_exact: bool = True
     population_size: int | None = None  # type: ignore[assignment]
 
+    _search_state = (*SearchEstimator._search_state, "_team", "_seed")
     _fills_every_place: ClassVar[bool] = False  # of a team, even with programs that do not pay for their size
 
     def __str__(self) -> str:
@@ -124,7 +125,8 @@ class LaSEREstimator(SearchEstimator):
         labels = checked_targets(self, y, dtype=None)
         if missing := [row for row, label in enumerate(labels.tolist()) if _is_missing(label)]:
             raise ValueError(f"y contains NaN (a missing label) in row {missing[0]}")
-        check_classification_targets(labels)
+        with np.errstate(invalid="ignore"):  # it casts an infinite label before refusing it
+            check_classification_targets(labels)
         self.classes_, numbers = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y must have at least two classes, but it has one class: {self.classes_[0]}")
@@ -136,7 +138,7 @@ class LaSEREstimator(SearchEstimator):
         return replace(budget, stop_when_exact=self.stop_when_exact)
 
     def _strategy(self, data: Data) -> Strategy:
-        settled = copy.copy(self)
+        settled = replace(self)
         if self.population_size is None:
             settled.population_size = self._effort.population_size
         is_projection = self._is_readout and self._learner in _PROJECTIONS
@@ -152,7 +154,7 @@ class LaSEREstimator(SearchEstimator):
     def _objective(self, data: Data) -> Objective:
         require_integer("n_programs", self.n_programs, 1)
         self._task: Task | None = None
-        if not (self.warm_start and hasattr(self, "_seed")):
+        if not hasattr(self, "_seed"):
             self._seed = int(self._generator().integers(2**31))
         if self.loss != type(self).loss and (self._classifies or self.n_programs > 1):
             raise ValueError(f"loss={self.loss!r} needs a regressor with n_programs=1")
@@ -167,7 +169,7 @@ class LaSEREstimator(SearchEstimator):
             return READOUTS[self._learner](data)
         if self.n_programs > 1:
             kind = Classification if self._classifies else Regression
-            self._task = kind(data, self.passthrough, self._seed)
+            self._task = kind(data, self.passthrough, self._seed, self._grammar(data.X.shape[1]).costs)
             return self._task.objective([], 0)
         if self._has_closed_form:
             scaled = self._learner is not None
@@ -175,11 +177,8 @@ class LaSEREstimator(SearchEstimator):
         settings = {name: getattr(self, name) for name in ("folds", "standardise", "loss", "dtype")}
         return LearnerObjective(data, self._learner, seed=self._seed, **settings)
 
-    def _continues(self, data: Data) -> bool:
-        return super()._continues(data if self._task is None else self._task.data)  # a round sees a sample
-
-    def _prepare(self, objective: Objective) -> None:
-        super()._prepare(objective)
+    def _prepare(self, objective: Objective, continues: bool) -> None:
+        super()._prepare(objective, continues)
         if self._task is not None:
             self._team.aim(self._task, self._run)
 
@@ -191,11 +190,11 @@ class LaSEREstimator(SearchEstimator):
     def _earlier_programs(self) -> list[Program]:
         return [*self._team.holders, *super()._earlier_programs()]
 
-    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
+    def _search(self, budget: Budget, observers: Sequence[Observer], between: Callable[[], None]) -> str:
         if self._task is not None:
             observers = [*observers, partial(self._team.observe, self._task)]
         with _quiet_learners():
-            reason = super()._search(budget, observers)
+            reason = super()._search(budget, observers, between)
         if not self._has_result() and isinstance(self._run.objective, LearnerObjective):
             self._run.objective.raise_failure()
         return reason
@@ -224,6 +223,7 @@ class LaSEREstimator(SearchEstimator):
         else:
             outcome = finish_program(self._run, self._run.objective, self.parsimony)
         self._model: Any = outcome.model
+        self._parts_of: Any = outcome.parts_of
         self.programs_, self.learner_, self.front_ = outcome.programs, outcome.learner, outcome.front
         if isinstance(outcome.model, Program):
             self.formula_ = outcome.model

@@ -1,6 +1,6 @@
 """LaSER for regression, by default and as published."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,8 +17,6 @@ from gpcore import (
     RampedHalfAndHalf,
     Run,
     TreeVariation,
-    checked_inputs,
-    warn_of_gaps,
 )
 from laser.baldwin import BaldwinHistory
 from laser.estimator import LaSEREstimator
@@ -62,20 +60,21 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
 
     baldwin: bool = False
 
+    _search_state = (*LaSEREstimator._search_state, "baldwin_")
+
     @classmethod
     def paper(cls, **overrides: Any) -> Self:
         """Return the published algorithm, with any parameter overridden."""
         strategy = _PAPER_STRATEGY | dict(overrides.get("strategy") or {})
         return cls(**_PAPER_SETTINGS | overrides | {"strategy": strategy})  # type: ignore[arg-type]
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the model's value on each row; where a program is undefined that is NaN, with a warning."""
-        if hasattr(self, "formula_"):
-            return super().predict(X)
-        X = checked_inputs(self, X)
-        return warn_of_gaps(self._model(X))
+    @property
+    def _predictor(self) -> Any:
+        return getattr(self, "formula_", self._model)
 
-    __str__ = LaSEREstimator.__str__
+    def _adopt(self, formula: Program) -> None:
+        self.formula_ = self._model = formula
+        self.programs_, self.learner_ = self._parts_of(formula)
 
     def _targets(self, y: Any) -> np.ndarray:
         if self._classifies:
@@ -91,5 +90,6 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
         self.baldwin_ = BaldwinHistory() if self.baldwin else None
         return super()._new_run(objective, guesses)
 
-    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
-        return super()._search(budget, observers if self.baldwin_ is None else [self.baldwin_, *observers])
+    def _search(self, budget: Budget, observers: Sequence[Observer], between: Callable[[], None]) -> str:
+        observers = observers if self.baldwin_ is None else [self.baldwin_, *observers]
+        return super()._search(budget, observers, between)

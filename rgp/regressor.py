@@ -28,9 +28,7 @@ from gpcore import (
     RegressionObjective,
     SearchEstimator,
     TreeVariation,
-    checked_inputs,
     require_integer,
-    warn_of_gaps,
 )
 from rgp.discovery.finishing import finished_front
 from rgp.discovery.planner import DiscoveryPlanner
@@ -55,7 +53,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     stages : a limit on the number of stages; 300 if no limit is given
     max_candidates : a limit on the programs made, repeats included
     discovery : the levers of the default search, whose limits apply to the whole formula and which works
-        in float64; None for stages of standard GP, as published
+        in float64; True for `Discovery()`, and None or False for stages of standard GP, as published
     pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
 
     Stages of standard GP also take:
@@ -82,7 +80,9 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     initial_candidates: int | None = None
     linear_scaling: bool = True
     objective: Callable[[Data], Objective] | None = None
-    discovery: Discovery | None = Discovery()
+    discovery: Discovery | bool | None = True
+
+    _limits = ("stages", "max_evaluations", "max_candidates", "max_time")
 
     @classmethod
     def paper(cls, **parameters: Any) -> Self:
@@ -104,9 +104,13 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         parameters["strategy"] = strategy | dict(parameters.get("strategy") or {})
         return cls(**published | parameters)
 
-    def predict(self, X: Any) -> np.ndarray:
-        X = checked_inputs(self, X)
-        return warn_of_gaps(self.model_(X))
+    @property
+    def _predictor(self) -> Any:
+        return self.model_
+
+    def _adopt(self, formula: Program) -> None:
+        self.model_: Any = formula
+        self.formula_ = formula
 
     def _budget(self) -> Budget:
         for name in "stages", "initial_candidates":
@@ -123,10 +127,10 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _objective(self, data: Data) -> Objective:
         if self.objective is not None:
             return self.objective(data)
-        if self.discovery is not None:
-            if not isinstance(self.discovery, Discovery):
-                raise TypeError(f"discovery must be a Discovery or None, not {self.discovery!r}")
-            return Problem(data, self.loss)
+        if not isinstance(self.discovery, Discovery | bool | None):
+            raise TypeError(f"discovery must be a Discovery, True or None, not {self.discovery!r}")
+        if self.discovery:
+            return Problem(data, self.loss, self._grammar(data.X.shape[1]).costs)
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
     def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Reinforcement:
@@ -140,7 +144,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         memory = Memory(strategy.grammar, settings)
         planner: Planner
         if isinstance(objective, Problem) and self.discovery:
-            planner = DiscoveryPlanner(objective, strategy, memory, self.discovery, self.generations, guesses)
+            levers = self.discovery if isinstance(self.discovery, Discovery) else Discovery()
+            planner = DiscoveryPlanner(objective, strategy, memory, levers, self.generations, guesses)
         else:
             planner = StandardPlanner(
                 strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs
@@ -152,11 +157,14 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _earlier_programs(self) -> list[Program]:
         return self._run.planner.programs()
 
-    def _search(self, budget: Budget, observers: Sequence[Observer]) -> str:
-        self._first_stage = len(self.history_)
+    def _search(self, budget: Budget, observers: Sequence[Observer], between: Callable[[], None]) -> str:
+        self._first_stage = len(self.history_) if self.warm_start else 0  # a checkpoint's stages count
+        stages_left = self._max_stages and self._first_stage + self._max_stages - len(self.history_)
+        if stages_left is not None and stages_left < 1:
+            return "stages"
         self._run.planner.n_jobs = self.n_jobs
         with threadpool_limits(1):  # the matrices are too small to share out
-            return self._run.run(budget, self._max_stages, observers)
+            return self._run.run(budget, stages_left, observers, between)
 
     def _share_done(self, allowance: Allowance) -> float:
         return max(
@@ -172,24 +180,24 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     def _finish(self) -> None:
         objective, planner = self._run.objective, self._run.planner
         self.n_candidates_ = self._run.work.candidates
+        if isinstance(planner, StandardPlanner) and not (self.warm_start or planner.strategy.tuner):
+            planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
         if isinstance(objective, Problem):
             self.front_, chosen = finished_front(objective, planner)
-            self.formula_ = self.model_ = chosen.formula
+            self._adopt(chosen.formula)
             return
+        costs = planner.strategy.grammar.costs
         if isinstance(objective, RegressionObjective):
-            finisher = Finisher(objective)
+            finisher = Finisher(objective, costs)
             self.front_ = finisher.front(
                 finisher.formulas(planner.programs(), polish=self.constant_steps > 0)
             )
-            self.formula_ = self.model_ = (
-                finisher.choose(self.front_) if self.linear_scaling else self.front_[-1]
-            ).formula
+            self._adopt((finisher.choose(self.front_) if self.linear_scaling else self.front_[-1]).formula)
             return
         self.__dict__.pop("formula_", None)
-        self.front_ = [
-            FrontEntry(program.with_names(objective.data.names), program.size, loss)
-            for program, loss in planner.front
-        ]
-        self.model_ = objective.model(self.front_[-1].formula)
-        if isinstance(self.model_, Program):
-            self.formula_ = self.model_
+        front = [(program.with_names(objective.data.names), loss) for program, loss in planner.front]
+        self.model_ = objective.model(front[-1][0])
+        if isinstance(self.model_, Program):  # then any entry can be the model, and needs its readout
+            front = [(objective.model(program), loss) for program, loss in front]
+            self._adopt(front[-1][0])
+        self.front_ = [FrontEntry(formula, costs.size(formula), loss) for formula, loss in front]

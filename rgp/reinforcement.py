@@ -1,7 +1,7 @@
 """The outer loop of Algorithm 1: refresh the pool, run a stage, keep its elites."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ _IDLE_STAGES = 10  # without one new program, after which the search has seen al
 class StageRecord(NamedTuple):
     stage: int
     kind: str
-    pool: Pool
+    exploitation: tuple[Program, ...]  # the mined part of its pool
     best: Program | None  # of this stage
     best_loss: float  # of the whole search so far
     evaluations: int
@@ -32,24 +32,34 @@ class Reinforcement:
         self.objective, self.planner, self.memory, self.rng = objective, planner, memory, rng
         self.work = Work()
         self.history: list[StageRecord] = []
+        self._idle = 0
 
-    def run(self, budget: Budget, max_stages: int | None = None, observers: Sequence[Observer] = ()) -> str:
-        """Spend one budget on as many stages as it allows, and return why the search stopped."""
-        allowance, idle = Allowance(budget, self.work), 0
+    def run(
+        self,
+        budget: Budget,
+        max_stages: int | None = None,
+        observers: Sequence[Observer] = (),
+        between: Callable[[], None] = lambda: None,
+    ) -> str:
+        """Spend one budget on stages, calling `between` between them, and return why the search stopped."""
+        allowance = Allowance(budget, self.work)
         last_stage = len(self.history) + (max_stages or math.inf)
         while True:
             pool = self.memory.next_pool(self.rng)
             stage = self.planner.plan(self.objective, pool, allowance.rest(), self.rng)
             outcome = stage(self.objective, observers)
             self._absorb(pool, outcome)
-            idle = 0 if outcome.work.evaluations else idle + 1
+            self._idle = 0 if outcome.work.evaluations else self._idle + 1
             reason = self.planner.stop_reason(self.objective) or allowance.stop_reason(
                 self.best_loss, -math.inf, self.planner.least_work
             )
             if reason or outcome.stop_reason == "observer":
                 return reason or "observer"
-            if len(self.history) >= last_stage or idle >= _IDLE_STAGES:
-                return "exhausted" if idle >= _IDLE_STAGES else "stages"
+            if self._idle >= _IDLE_STAGES:
+                return "exhausted"
+            if len(self.history) >= last_stage:
+                return "stages"
+            between()
 
     @property
     def best_loss(self) -> float:
@@ -62,4 +72,4 @@ class Reinforcement:
         self.work += outcome.work
         best = outcome.elites[0] if len(outcome.elites) else None
         totals = self.best_loss, self.work.evaluations, self.memory.restarts
-        self.history.append(StageRecord(len(self.history), outcome.kind, pool, best, *totals))
+        self.history.append(StageRecord(len(self.history), outcome.kind, pool.exploitation, best, *totals))

@@ -102,9 +102,8 @@ class StandardPlanner:
         self.cache = LossCache(_CACHED_LOSSES)
         self.least_work = 1 + (strategy.tuner.max_passes if strategy.tuner else 0)
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Without a tuner the cache only saves work, and is not worth its megabytes in a saved model.
-        return self.__dict__ | ({} if self.strategy.tuner else {"cache": LossCache(_CACHED_LOSSES)})
+    def forget_losses(self) -> None:
+        self.cache = LossCache(_CACHED_LOSSES)
 
     def plan(self, objective: Objective, pool: Pool, budget: Budget, rng: np.random.Generator) -> Stage:
         initializer: Initializer = Injection(pool, self.settings, self.strategy.initializer, self.candidates)

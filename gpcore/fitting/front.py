@@ -13,6 +13,7 @@ from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.fitting.snapping import rounded
 from gpcore.fitting.tidying import Tidier
+from gpcore.programs.costs import Costs
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
@@ -24,7 +25,7 @@ _TIDYING_ROWS = 10_000
 
 
 class FrontEntry(NamedTuple):
-    """A whole model, its number of nodes and its loss on the training rows."""
+    """A whole model, its size in nodes with any operators' costs, and its loss on the training rows."""
 
     formula: Program
     size: int
@@ -34,7 +35,8 @@ class FrontEntry(NamedTuple):
 class Finisher:
     """Turns programs into a front of whole formulas, in float64 whatever the search used."""
 
-    def __init__(self, objective: RegressionObjective) -> None:
+    def __init__(self, objective: RegressionObjective, costs: Costs = Costs()) -> None:
+        self.costs = costs
         ready = objective.dtype == np.float64 and objective.loss.error is None
         self.objective = (
             objective if ready else objective.on(objective.data, dtype=np.float64, reweightings=30)
@@ -47,7 +49,12 @@ class Finisher:
 
     def formulas(self, programs: Iterable[Program], polish: bool) -> list[Program]:
         """Join programs to their readouts, after fitting their constants in full if `polish`."""
-        population = Population([*programs, *[Program.constant(1)] * self.objective.linear_scaling])
+        y, programs = self.objective.data.y, [*programs]
+        if self.objective.linear_scaling:
+            programs.append(Program.constant(1))
+        elif not np.ptp(y):  # which a search without constants could never write
+            programs.insert(0, Program.constant(y[0]))
+        population = Population(programs)
         losses = self.objective.losses(population)
         if polish:
             polished = population.copy()
@@ -63,7 +70,7 @@ class Finisher:
         if describe(self.plain) is None:
             return []
         data = self.objective.data.sample(_TIDYING_ROWS)
-        critic, formula = Critic(data, self.objective.loss), formula.with_names(None)
+        critic, formula = Critic(data, self.objective.loss, self.costs), formula.with_names(None)
         critic = critic.on(data, critic.description.priced_for(critic.fit([formula])[0].loss))
         with np.errstate(all="ignore"):
             path = Tidier(critic, Rewriter(data.sample(256).X), allowed, lambda: clock() > deadline).tidy(
@@ -81,17 +88,18 @@ class Finisher:
     def front(self, formulas: Sequence[Program]) -> list[FrontEntry]:
         """Return the formulas that beat every smaller one, smallest first, ending at the first exact one."""
         losses = self.plain.losses(Population(formulas))
+        sizes = [self.costs.size(formula) for formula in formulas]
         front: list[FrontEntry] = []
-        for index in np.lexsort((losses, np.array([formula.size for formula in formulas]))):
+        for index in np.lexsort((losses, np.array(sizes))):
             best = front[-1].loss if front else math.inf
             if losses[index] < best - 1e-12 * abs(losses[index]) and best > self.objective.exact_loss:
                 formula = formulas[index].with_names(self.objective.data.names)
-                front.append(FrontEntry(formula, formula.size, float(losses[index])))
+                front.append(FrontEntry(formula, sizes[index], float(losses[index])))
         return front
 
     def choose(self, front: Sequence[FrontEntry]) -> FrontEntry:
         """Return the entry that describes the data most briefly, with a handicap for poles and holes."""
-        if (description := describe(self.plain)) is None or front[-1].loss < description.least:
+        if (description := describe(self.plain, self.costs)) is None or front[-1].loss < description.least:
             return front[-1]
         description = description.priced_for(front[-1].loss)
         probes, chosen, shortest = Probes(self.objective.data), front[0], math.inf

@@ -1,5 +1,6 @@
 """The objective seam: what a search needs to know about how good a program is."""
 
+import contextlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -18,6 +19,13 @@ from gpcore.programs.threads import batches
 _OUTPUT_VALUES = 2**19  # held at once
 
 
+def checked_dtype(dtype: Any) -> np.dtype:
+    with contextlib.suppress(TypeError):
+        if np.dtype(dtype) in (np.float32, np.float64):
+            return np.dtype(dtype)
+    raise ValueError(f"dtype must be float32 or float64, not {dtype!r}")
+
+
 class Objective(ABC):
     """Owns the data and scores programs.
 
@@ -29,9 +37,7 @@ class Objective(ABC):
 
     def __init__(self, data: Data, dtype: Any = np.float64) -> None:
         self.data = data
-        self.dtype = np.dtype(dtype)
-        if self.dtype not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float32 or float64, not {self.dtype}")
+        self.dtype = checked_dtype(dtype)
         if max(data.X.max(), -data.X.min()) > np.finfo(self.dtype).max:
             raise ValueError("X has values too large for float32: use dtype='float64'")
         self.columns = columns_of(np.asfortranarray(data.X, self.dtype))

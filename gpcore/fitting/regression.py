@@ -55,8 +55,11 @@ class RegressionObjective(Objective):
         if self.loss.error is None:
             y, weights = self.target.rows[Y], self.target.rows[WEIGHTS]
             slope = None if self.linear_scaling else self.target.slope
-            return squared_errors(population, self.columns, y, weights, slope) * self._loss_unit
-        return output_losses(self.target, self.outputs(population)) * self._loss_unit
+            losses = squared_errors(population, self.columns, y, weights, slope)
+        else:
+            losses = output_losses(self.target, self.outputs(population))
+        with np.errstate(over="ignore"):
+            return losses * self._loss_unit
 
     def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
         return row_errors(self.target, self.outputs(population), rows)
@@ -82,6 +85,8 @@ class RegressionObjective(Objective):
         [(_, outputs)] = self.outputs(Population([program]))
         mean_output = float(outputs[0] @ self.data.shares)
         [loss], [slope] = fit_outputs(self.target, outputs)
+        if loss == np.inf and 1e150 < abs(mean_output) < np.inf:  # too large to square, and so taken as flat
+            return self.line(Program.constant(1))
         if loss == np.inf:
             raise ValueError(f"{program} is not finite on the training rows")
         slope = float(f"{slope * self.unit:.{_DIGITS}g}")

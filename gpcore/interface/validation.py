@@ -19,8 +19,10 @@ def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> n
     """Return X as finite float64. Its columns are recorded if `fitting`, and otherwise compared."""
     if not fitting:
         check_is_fitted(estimator)
+    _require_real(X, "X")
     _require_numbers(X)
     matrix = validate_data(estimator, unmasked(X), reset=fitting, dtype=np.float64, ensure_all_finite=False)
+    _match_other_labels(estimator, X, fitting)
     require_finite(matrix, "X", names_of(estimator))
     return matrix
 
@@ -28,14 +30,34 @@ def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> n
 def checked_targets(estimator: BaseEstimator, y: Any, dtype: Any = np.float64) -> np.ndarray:
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
+    _require_real(y, "y")
     try:
         return column_or_1d(unmasked(y), dtype=dtype, warn=True)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must be one column of {'numbers' if dtype else 'labels'}: {error}") from error
 
 
+def _match_other_labels(estimator: BaseEstimator, X: Any, fitting: bool) -> None:
+    """scikit-learn compares only names that are text, and would take columns 1, 0 for columns 0, 1."""
+    labels = [] if hasattr(estimator, "feature_names_in_") else list(getattr(X, "columns", ()))
+    if fitting:
+        estimator._column_labels = labels
+    fitted = getattr(estimator, "_column_labels", [])
+    if labels != fitted and set(labels) == set(fitted):
+        raise ValueError(f"the columns of X must be in the same order as they were in fit: {fitted[:20]}")
+
+
+def _require_real(values: Any, what: str) -> None:
+    """NumPy would count nanoseconds, or drop the imaginary part."""
+    kind = np.asarray(values).dtype.kind if hasattr(values, "dtype") else None
+    if kind in ("m", "M"):
+        raise ValueError(f"{what} holds dates or durations, whose unit you must choose")
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {what} must hold real numbers")
+
+
 def _require_numbers(X: Any) -> None:
-    """Name a frame's column of text or dates; NumPy would fail without its name, or count nanoseconds."""
+    """Name a frame's column of text or dates; NumPy would fail without its name."""
     for position, (name, dtype) in enumerate(
         zip(getattr(X, "columns", ()), getattr(X, "dtypes", ()), strict=False)
     ):
@@ -43,8 +65,7 @@ def _require_numbers(X: Any) -> None:
             continue
         column = np.asarray(X.iloc[:, position] if hasattr(X, "iloc") else X[name])
         try:
-            if column.dtype.kind in "mM":
-                raise ValueError("it holds dates or durations, whose unit you must choose")
+            _require_real(column, "it")
             column.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise ValueError(f"column {name!r} of X is not numeric: {error}") from None

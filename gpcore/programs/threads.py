@@ -16,11 +16,7 @@ class Threads:
     """`n_jobs` threads, counted as in scikit-learn, of which the caller's is one."""
 
     def __init__(self, n_jobs: int | None = None) -> None:
-        if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
-            raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}")
-        self.count = (
-            1 if n_jobs is None else n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
-        )
+        self.count = thread_count(n_jobs)
         self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
@@ -49,6 +45,12 @@ class Threads:
     def __exit__(self, *error: object) -> None:
         if self._pool is not None:
             self._pool.shutdown()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}")
+    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
 
 
 def batches(count: int, largest: int, n_threads: int = 1) -> list[slice]:

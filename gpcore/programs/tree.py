@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
@@ -36,7 +37,8 @@ def checked_names(names: Iterable[str] | None) -> Names:
     if isinstance(names, str) or not all(isinstance(name, str) for name in listed):
         raise TypeError(f"names must be a sequence of strings, not {names!r}")
     if len(set(listed)) < len(listed):
-        raise ValueError(f"column names must be distinct, but {max(listed, key=listed.count)!r} is repeated")
+        [(repeated, _)] = Counter(listed).most_common(1)
+        raise ValueError(f"column names must be distinct, but {repeated!r} is repeated")
     return tuple(map(str, listed))
 
 
@@ -54,6 +56,12 @@ class Tree:
     __slots__ = ("custom", "data", "names")
 
     def __init__(self, data: bytes, custom: Custom = (), names: Names = None) -> None:
+        if custom:  # keep only its own: equal trees must be interchangeable, in caches and in any search
+            codes = data[:: NODE.itemsize]
+            used = tuple(operator for code, operator in enumerate(custom, FIRST_CUSTOM) if code in codes)
+            if used != custom[: len(used)]:
+                data = recode(np.frombuffer(data, NODE), custom, used).tobytes()
+            custom = used
         self.data = data
         self.custom = custom
         self.names = names
@@ -181,7 +189,7 @@ class Tree:
         return type(self)(self.data, self.custom, checked_names(names))
 
     def _names_with(self, other: Tree) -> Names:
-        if self.names == other.names:
+        if self.names is other.names or self.names == other.names:
             return self.names
         names, unnamed = shared_names([self.names, other.names]), other if self.names else self
         return unnamed.with_names(names).names if unnamed.columns else names

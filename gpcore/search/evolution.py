@@ -1,6 +1,6 @@
 """The generation loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,25 +30,38 @@ def evolve(
     return resume(run, budget, observers=observers, n_jobs=n_jobs)
 
 
-def resume(run: Run, budget: Budget, *, observers: Sequence[Observer] = (), n_jobs: int | None = None) -> Run:
-    """Go on with a run for a further budget. After an exception or Ctrl-C it holds the best so far."""
-    allowance, idle = Allowance(budget, run.work), 0
-    run.stop_reason = None
+def resume(
+    run: Run,
+    budget: Budget,
+    *,
+    observers: Sequence[Observer] = (),
+    between: Callable[[], None] = lambda: None,
+    n_jobs: int | None = None,
+) -> Run:
+    """Go on with a run for a further budget. After an exception or Ctrl-C it holds the best so far.
+
+    `between` is called between generations, when a copy of the run would go on just as the run does.
+    """
+    allowance, run.stop_reason = Allowance(budget, run.work), None
     with Threads(n_jobs) as threads:
         score = Scorer(run, allowance, threads)
-        while run.stop_reason is None:
+        while True:
             evaluations = run.work.evaluations
             if len(run.population):
                 _next_generation(run, score)
             else:
                 _first_generation(run, score)
             stops = [observer(run) for observer in observers]
-            idle = idle + 1 if run.work.evaluations == evaluations and budget.generations is None else 0
+            run.idle = (
+                run.idle + 1 if run.work.evaluations == evaluations and budget.generations is None else 0
+            )
             reason = allowance.stop_reason(run.front.best_loss, run.objective.exact_loss, score.cost)
             run.stop_reason = reason or (
-                "observer" if any(stops) else "exhausted" if idle > _PATIENCE else None
+                "observer" if any(stops) else "exhausted" if run.idle > _PATIENCE else None
             )
-    return run
+            if run.stop_reason:
+                return run
+            between()
 
 
 def _first_generation(run: Run, score: Scorer) -> None:

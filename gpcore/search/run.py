@@ -57,6 +57,7 @@ class Run:
         self.front = Front(strategy.grammar)
         self.hall_of_fame = HallOfFame(strategy.grammar, strategy.hall_of_fame_size)
         self.work = Work()
+        self.idle = 0  # generations since the last new program
         self.stop_reason: str | None = None
         self.batch_size = 1.0  # programs that one thread scores between looks at the clock
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +29,8 @@ class Tournament:
 
     def __post_init__(self) -> None:
         require_integer("tournament_size", self.size, 1)
+        if not isinstance(self.parsimony, Real) or not 0 <= self.parsimony < math.inf:
+            raise ValueError(f"parsimony must be a finite number of at least 0, not {self.parsimony!r}")
 
     def __call__(self, run: gpcore.Run, count: int) -> np.ndarray:
         winners = np.empty(count, np.int64)

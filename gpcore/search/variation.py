@@ -77,6 +77,7 @@ class TreeVariation:
             require_probability(name, getattr(self, name))
         require_integer("subtree_depth", self.subtree_depth, 0)
         require_integer("attempts", self.attempts, 1)
+        self._rates  # noqa: B018 (now, since scikit-learn forbids a parameter to change during a fit)
 
     @cached_property
     def _rates(self) -> np.ndarray:

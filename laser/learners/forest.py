@@ -67,7 +67,9 @@ class Forest(StepLearner):
     def _thresholds(self, order: Integers, levels: Levels, count: int) -> Floats:
         in_bag = np.logical_or.reduceat(self._bags.draws[order] > 0, levels.start[:count])
         neighbours = [np.stack([bag[:-1], bag[1:]], axis=1) for bag in map(np.flatnonzero, in_bag.T)]
-        lower, upper = np.divmod(np.unique(np.concatenate(neighbours) @ [count, 1]), count)
+        # With counts NumPy sorts, which on a million rows is many times quicker than its hashing.
+        pairs, _ = np.unique(np.concatenate(neighbours) @ [count, 1], return_counts=True)
+        lower, upper = np.divmod(pairs, count)
         return np.unique(list(map(midpoint.py_func, levels.high[lower], levels.low[upper])))
 
 
