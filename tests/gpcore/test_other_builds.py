@@ -13,7 +13,7 @@ PYTEST = "-m", "pytest", "-q", "-p", "no:cacheprovider"
 
 
 def test_properties_hold_with_bounds_checks(python):
-    report = python(*PYTEST, HERE, "-m", "hypothesis", NUMBA_BOUNDSCHECK="1")
+    report = python(*PYTEST, HERE, HERE.parent / "faults", "-m", "hypothesis", NUMBA_BOUNDSCHECK="1")
     assert "passed" in report and "skipped" not in report
 
 

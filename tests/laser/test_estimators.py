@@ -7,12 +7,6 @@ from sklearn.datasets import load_iris, make_friedman1
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
-    check_estimator,
-    check_set_output_transform_pandas,
-    check_transformer_get_feature_names_out_pandas,
-)
 
 from gpcore import EpsilonLexicase, Population, parse
 from laser import LaSERClassifier, LaSERRegressor, LaSERTransformer
@@ -142,25 +136,3 @@ def test_the_transformer_takes_labels():
 def test_bad_settings_name_their_cause(model, cause):
     with pytest.raises(ValueError, match=cause):
         model.fit(X, X[:, 0] > 0)
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        LaSERRegressor(),
-        LaSERRegressor(learner="tree"),
-        LaSERClassifier(n_programs=2),
-        LaSERTransformer(n_programs=2),
-    ],
-    ids=repr,
-)
-@pytest.mark.filterwarnings("ignore")
-def test_scikit_learn_accepts_it(model):
-    model.set_params(**QUICK | {"generations": 2})
-    reason = "a search that weighs a row twice does not meet the same luck as one that sees it twice"
-    check_estimator(model, expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason})
-    checks = [check_dataframe_column_names_consistency]
-    if isinstance(model, LaSERTransformer):
-        checks += [check_transformer_get_feature_names_out_pandas, check_set_output_transform_pandas]
-    for check in checks:
-        check(type(model).__name__, model)

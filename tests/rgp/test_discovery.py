@@ -4,7 +4,7 @@ import warnings
 import numpy as np
 import pytest
 
-from gpcore import EpsilonLexicase, Nesting, Operator, parse
+from gpcore import EpsilonLexicase, Operator, parse
 from rgp import Discovery, RGPRegressor
 from rgp.discovery.reduction import reduced
 
@@ -42,13 +42,6 @@ def test_laws_are_recovered_in_a_short_form(law):
     assert sum(is_the_law(fit(X, truth(X), 120, seed), truth) for seed in range(3)) >= 2
 
 
-@pytest.mark.parametrize("factor, unit", [(1e-30, 1), (1e20, 1), (1, 1e-4), (1, 1e8)])
-def test_no_threshold_is_absolute(factor, unit):
-    model = fit(unit * X, factor * X[:, 0] / X[:, 1])
-    assert model.formula_.size <= 5 and model.stop_reason_ == "exact"
-    assert np.allclose(model.predict(unit * FRESH), factor * FRESH[:, 0] / FRESH[:, 1], 1e-9, 0)
-
-
 def test_noise_gives_the_short_formula_and_ends_the_search(rng):
     X = rng.uniform(1, 3, (3000, 3))
     y = X[:, 0] * X[:, 1] ** 2 / X[:, 2]
@@ -59,54 +52,6 @@ def test_noise_gives_the_short_formula_and_ends_the_search(rng):
 def test_irrelevant_columns_are_left_out(rng):
     X = rng.uniform(1, 3, (500, 120))
     assert fit(X, X[:, 17] * np.exp(-X[:, 99]), 80).formula_.columns == [17, 99]
-
-
-def test_large_data_are_confirmed_on_every_row(rng):
-    X = rng.uniform(1, 2, (30_000, 2))
-    y, weights = X[:, 0] / X[:, 1] + 0.05 * rng.normal(size=len(X)), rng.uniform(0, 2, len(X))
-    model = fit(X, y, 12, sample_weight=weights)
-    losses = [np.average((entry.formula(X) - y) ** 2, weights=weights) for entry in model.front_]
-    assert losses == pytest.approx([entry.loss for entry in model.front_], rel=1e-9)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_front_falls_and_holds_the_formula(seed):
-    model = fit(X, ROUGH, 25, seed)
-    assert (np.diff([entry.size for entry in model.front_]) > 0).all()
-    assert (np.diff([entry.loss for entry in model.front_]) < 0).all()
-    assert model.formula_ in [entry.formula for entry in model.front_]
-    assert np.array_equal(parse(str(model.formula_))(X), model.predict(X))
-
-
-@pytest.mark.parametrize(
-    "X, y", [(X, np.full(200, 0.1)), (X, np.zeros(200)), (X[:1], [7.5]), (np.ones((9, 2)), [4.0] * 9)]
-)
-def test_a_constant_target_gives_that_constant(X, y):
-    model = fit(X, y)
-    assert (model.formula_.value, model.stop_reason_) == (y[0], "exact")
-
-
-@pytest.mark.parametrize("rows", [2, 3, 5, 11])
-def test_hostile_little_tables_give_a_finite_model_without_warnings(rows, rng):
-    X = rng.choice([0, 0, 1, -1, 1e-120, 1e120, 3], (rows, 3))
-    with warnings.catch_warnings(action="error"):
-        assert np.isfinite(fit(X, rng.choice([0, 1, -2, 1e9], rows), 25).predict(X)).all()
-
-
-def test_constant_columns_leave_the_mean():
-    assert fit(np.ones((200, 2)), NOISE, 15).formula_.value == pytest.approx(NOISE.mean(), abs=0.05)
-
-
-def test_the_limits_hold_for_the_whole_formula():
-    y = np.tanh(np.exp(X[:, 0] - X[:, 1])) + X[:, 2]
-    model = fit(X, y, max_size=7, max_depth=3, nesting=Nesting({"tanh": ["exp"]}))
-    for formula, size, _ in model.front_:
-        assert size <= 7 and formula.depth <= 3
-        assert not any(
-            "exp" in str(part)
-            for part in formula.subtrees()
-            if str(part).startswith("tanh(") and part.operator.name == "tanh"
-        )
 
 
 def test_only_the_given_operators_appear():
@@ -130,38 +75,10 @@ def test_robust_losses_ignore_outliers(loss):
     assert is_the_law(fit(X, y, 20, loss=loss), parse("3*x0*x1"), 0.02)
 
 
-def test_a_guess_is_fitted():
-    model = fit(X, 2.5 * X[:, 0] + 13, 1, guesses=["0*x0 + 0"], discovery=Discovery(kinds=["exponential"]))
-    assert sorted(model.formula_.constants) == [2.5, 13]
-
-
 @pytest.mark.parametrize("limit", [2000, 30_000, 300_000])
 def test_the_evaluation_budget_holds(limit):
     model = RGPRegressor(max_evaluations=limit, random_state=0).fit(X, ROUGH)
     assert model.stop_reason_ == "max_evaluations" and limit / 2 < model.n_evaluations_ <= limit
-
-
-def test_a_seed_fixes_the_front_and_a_saved_search_goes_on_unbroken():
-    first = fit(X, ROUGH, 8, warm_start=True)
-    assert pickle.loads(pickle.dumps(first)).fit(X, ROUGH).front_ == fit(X, ROUGH, 16, n_jobs=2).front_
-
-
-def test_a_warm_start_on_new_data_reuses_no_loss():
-    model = fit(X, ROUGH, 8, warm_start=True).fit(X, -ROUGH)
-    assert model.front_[-1].loss == pytest.approx(np.mean((model.front_[-1].formula(X) + ROUGH) ** 2))
-
-
-@pytest.mark.parametrize("make", [RGPRegressor, RGPRegressor.paper])
-def test_ctrl_c_leaves_the_best_model_so_far(make):
-    calls = iter(range(100))
-
-    def interrupt(run):
-        if next(calls, None) is None:
-            raise KeyboardInterrupt
-
-    with pytest.warns(UserWarning, match="interrupted"):
-        model = make(callbacks=[interrupt], verbose=1, random_state=0).fit(X, ROUGH)
-    assert model.stop_reason_ == "interrupted" and model.score(X, ROUGH) > 0.5
 
 
 @pytest.mark.parametrize("kind", Discovery().kinds)

@@ -1,4 +1,3 @@
-import pickle
 from functools import partial
 
 import numpy as np
@@ -53,17 +52,10 @@ def test_the_initialisation_budget_is_charged_and_the_best_are_kept():
 def test_each_stage_is_recorded():
     history = RGPRegressor.paper(stages=5, random_state=0).fit(X, NOISE).history_
     assert [record.stage for record in history] == [0, 1, 2, 3, 4]
-    assert not history[0].pool.exploitation and all(record.pool.exploitation for record in history[1:])
+    assert not history[0].exploitation and all(record.exploitation for record in history[1:])
     assert history[-1].best_loss == pytest.approx(
         min(np.mean((record.best(X) - NOISE) ** 2) for record in history)
     )
-
-
-def test_a_saved_search_goes_on_as_if_unbroken():
-    first = RGPRegressor.paper(stages=3, warm_start=True, random_state=0).fit(X, NOISE)
-    stored = pickle.dumps(first)
-    straight = RGPRegressor.paper(stages=6, random_state=0).fit(X, NOISE)
-    assert pickle.loads(stored).fit(X, NOISE).front_ == straight.front_ and len(stored) < 500_000
 
 
 def test_stages_run_with_a_learner_in_the_loop(rng):

@@ -1,4 +1,3 @@
-import contextlib
 import re
 
 import numpy as np
@@ -13,6 +12,7 @@ from tests.strategies import N_COLUMNS, any_constants, program_of, tree_of, tree
 
 SIGNS = ["add", "sub", "mul", "div", "neg", "pow", "square", "cube"]
 AWKWARD = ["pi", "sin", "lambda", "x1", "flow rate", "T_%", "Δp", 'a"}\\b', "`", "", "1e5", "ﬁ", "negative"]
+TOKENS = [*"+-*/(),`2 ", "**", "x0", "sin(", "max(", "1e", "."]
 column_names = st.lists(
     st.sampled_from(AWKWARD) | st.text(max_size=3), min_size=N_COLUMNS, max_size=N_COLUMNS, unique=True
 )
@@ -82,8 +82,25 @@ def test_bad_text_gets_a_clear_error(text, message):
         parse(text)
 
 
+def assert_valid_or_refused(text, names=None):
+    try:
+        program = parse(text, names)
+    except ValueError as error:
+        assert "formula" in str(error)
+        return
+    assert oracle.size(tree_of(program)) <= len(text)
+    assert parse(str(program), names) == program
+    assert program(np.ones((3, 1 + max(program.columns, default=0)))).shape == (3,)
+
+
 @settings(max_examples=200)
-@given(st.lists(st.sampled_from([*"+-*/(),`2 ", "**", "x0", "sin(", "max(", "1e", "."]), max_size=8))
-def test_any_text_is_a_valid_program_or_a_value_error(tokens):
-    with contextlib.suppress(ValueError):
-        assert oracle.size(tree_of(parse("".join(tokens)))) <= len(tokens)
+@given(st.text() | st.lists(st.sampled_from(TOKENS), max_size=8).map("".join), st.none() | column_names)
+def test_any_text_is_a_valid_program_or_a_clear_error(text, names):
+    assert_valid_or_refused(text, names)
+
+
+@settings(max_examples=200)
+@given(trees(), st.integers(0, 60), st.integers(0, 3), st.sampled_from(["", *TOKENS]) | st.text(max_size=2))
+def test_any_slip_in_a_formula_is_a_valid_program_or_a_clear_error(tree, start, length, patch):
+    text = str(program_of(tree))
+    assert_valid_or_refused(text[:start] + patch + text[start + length :])
