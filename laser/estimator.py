@@ -217,9 +217,9 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         if self._task is not None:
             outcome = self._finish_team(self._task)
         elif self._is_readout and self._rows is not None:
-            outcome = finish_readout(self._run, self._rows, self.parsimony)
+            outcome = finish_readout(self._run, self._rows, self.parsimony, self._tidying_deadline)
         elif self._learner is None or self._learner in LINES:
-            outcome = finish_formula(self._run, self.parsimony)
+            outcome = finish_formula(self._run, self.parsimony, self._tidying_deadline)
         else:
             outcome = finish_program(self._run, self._run.objective, self.parsimony)
         self._model: Any = outcome.model

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,32 +25,38 @@ class ProgramEntry(NamedTuple):
     held_out: bool
 
 
+Parts = tuple[list[Program], Any]  # programs, and the learner that they feed
+
+
 class Outcome(NamedTuple):
     model: Program | LearnedModel
     programs: list[Program]
     learner: Any
     front: list[Any]
+    parts_of: Callable[[Program], Parts] | None = None  # each entry of a front of formulas
 
 
-def finish_formula(run: Run, parsimony: bool) -> Outcome:
+def finish_formula(run: Run, parsimony: bool, deadline: float) -> Outcome:
     """Finish one program whose learner is a line, or that has none."""
     objective: Any = run.objective
-    programs = [elite.program for elite in run.front]
+    programs, costs = [elite.program for elite in run.front], run.strategy.grammar.costs
     if isinstance(objective, RegressionObjective):
-        finisher = Finisher(objective)
+        finisher = Finisher(objective, costs)
         formulas = finisher.formulas(programs, polish=run.strategy.tuner is not None)
     else:
-        finisher = Finisher(RegressionObjective(objective.data, loss=objective.loss))
+        finisher = Finisher(RegressionObjective(objective.data, loss=objective.loss), costs)
         formulas = [objective.model(program).simplify() for program in programs]
     front = finisher.front(formulas)
+    if parsimony and run.strategy.tuner is not None and finisher.objective.linear_scaling:
+        front = finisher.tidied_front(front, run.strategy.grammar.with_room_for_a_line().permits, deadline)
     formula = (finisher.choose(front) if parsimony else front[-1]).formula
-    program, line = _split_line(formula) if finisher.objective.linear_scaling else (formula, None)
-    return Outcome(formula, [program], line, front)
+    parts_of = partial(_parts_of_one, has_line=finisher.objective.linear_scaling)
+    return Outcome(formula, *parts_of(formula), front, parts_of)
 
 
-def finish_readout(run: Run, data: Data, parsimony: bool) -> Outcome:
+def finish_readout(run: Run, data: Data, parsimony: bool, deadline: float) -> Outcome:
     """Finish one program under a closed-form readout. Noise biases its fit, so y itself has the last word."""
-    finisher = Finisher(RegressionObjective(data, linear_scaling=False))
+    finisher = Finisher(RegressionObjective(data, linear_scaling=False), run.strategy.grammar.costs)
     rewriter = Rewriter(data.sample(256).X)
     sources: dict[Program, Program] = {}  # the program in each formula
     with np.errstate(all="ignore"):
@@ -58,17 +65,18 @@ def finish_readout(run: Run, data: Data, parsimony: bool) -> Outcome:
             sources |= dict.fromkeys(finisher.formulas([rough], polish=True), program)
     front = finisher.front([*sources, finisher.objective.best_constant])
     if parsimony and (rough := finisher.choose(front).formula) in sources:
-        sources |= dict.fromkeys(finisher.tidied(rough, lambda _: True, math.inf), sources[rough])
+        sources |= dict.fromkeys(finisher.tidied(rough, lambda _: True, deadline), sources[rough])
         front = finisher.front([*sources, finisher.objective.best_constant])
     formula = (finisher.choose(front) if parsimony else front[-1]).formula
-    return Outcome(formula, [sources.get(formula, formula).with_names(data.names)], None, front)
+    parts = {each: ([sources.get(each, each).with_names(data.names)], None) for each, _, _ in front}
+    return Outcome(formula, *parts[formula], front, parts.__getitem__)
 
 
 def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Outcome:
     """Finish one program whose learner cannot be written down."""
     programs, losses = zip(*run.front, strict=True)
     entries = [
-        ProgramEntry(program, program.size, loss, held_out=objective.folds > 1)
+        ProgramEntry(program, run.strategy.grammar.costs.size(program), loss, held_out=objective.folds > 1)
         for program, loss in zip(tidied(programs, run.strategy.grammar, objective.data), losses, strict=True)
     ]
     front = _improving(sorted(entries, key=lambda entry: (entry.size, entry.loss)))
@@ -90,17 +98,17 @@ def finish_team(
     if learner not in LINES:
         teams = [members[:count] for count in range(1, len(members) + 1)]
         entries = (
-            ProgramEntry(
-                team[-1], sum(member.size for member in team), task.loss(team), task.loss_is_held_out
-            )
+            ProgramEntry(team[-1], sum(map(task.costs.size, team)), task.loss(team), task.loss_is_held_out)
             for team in teams
         )
         return Outcome(model, members, model.learner, _improving(entries))
     formula = linear_formula(model, data).with_names(data.names)
     counts = range(1, min(len(members) + 1, len(inputs)))
-    lesser = [linear_formula(fit(inputs[:count], task.rows), task.rows) for count in counts]
-    front = Finisher(RegressionObjective(data)).front([*lesser, formula])
-    return Outcome(formula, members, model.learner, front)
+    lesser = [fit(inputs[:count], task.rows) for count in counts]
+    parts = {linear_formula(each, task.rows): (list(each.programs), each.learner) for each in lesser}
+    parts[formula] = members, model.learner
+    front = Finisher(RegressionObjective(data), task.costs).front(list(parts))
+    return Outcome(formula, members, model.learner, front, parts.__getitem__)
 
 
 def tidied(programs: Iterable[Program], grammar: Grammar, data: Data) -> list[Program]:
@@ -127,6 +135,11 @@ def _briefest(front: Sequence[ProgramEntry], objective: LearnerObjective) -> Pro
         return len(objective.data) * a_row + _NATS_A_NODE * entry.size
 
     return min(front, key=nats)
+
+
+def _parts_of_one(formula: Program, has_line: bool) -> Parts:
+    program, line = _split_line(formula) if has_line else (formula, None)
+    return [program], line
 
 
 def _split_line(formula: Program) -> tuple[Program, Line]:

@@ -13,6 +13,7 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description, describe
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.programs.costs import Costs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 
@@ -33,11 +34,11 @@ class Verdict(NamedTuple):
 class Critic:
     """Judges formulas as they are written: there is no readout, and simple numbers are not refitted."""
 
-    def __init__(self, data: Data, loss: LossLike = "squared") -> None:
+    def __init__(self, data: Data, loss: LossLike = "squared", costs: Costs = Costs()) -> None:
         self.data = data
         self.objective = RegressionObjective(data, loss=loss, linear_scaling=False, keep_simple=True)
         self.tally = Tally()
-        if (description := describe(self.objective)) is None:
+        if (description := describe(self.objective, costs)) is None:
             raise ValueError("this search needs a loss that is finite, and lowest where the prediction is y")
         self.description = description
 

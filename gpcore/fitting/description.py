@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.programs.costs import Costs
 from gpcore.programs.nodes import CONSTANT, PACKED_NODE, VARIABLE, operator_of
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -23,6 +24,7 @@ _OPERATORS = {
     "pow": 2.6,
 }
 _FUNCTION = 3.5
+_EXTRA_NODE = 2.0  # for each further node that the user counts an operator as
 _CONSTANT = 0.8  # to say that a leaf is one
 _COEFFICIENT = 1.6  # less for a constant that multiplies, since every term may be expected to have one
 
@@ -42,11 +44,14 @@ class Description:
     degree: int = 2
     least: float = 0.0
     price: float = 1.0  # of a nat of formula, in nats of error
+    costs: Costs = Costs()
 
     def length(self, formula: Program, loss: float) -> float:
         structure, free = complexity(formula, self.n_columns)
         if len(free) >= self.n_rows or not loss < math.inf:
             return math.inf
+        if self.costs.by_name:
+            structure += _EXTRA_NODE * (self.costs.size(formula) - formula.size)
         full, is_exact = self.free_constant(loss), loss - self.least <= self.exact
         constants = sum(min(full, 3 + 2.3 * _digits(value)) if is_exact else full for value in free)
         # Fitted constants flatter the loss, the more so the fewer the rows.
@@ -72,19 +77,19 @@ class Description:
         return math.log(self.n_rows) / 2 + max(self.gain(loss), 0.0)
 
 
-def describe(objective: RegressionObjective) -> Description | None:
+def describe(objective: RegressionObjective, costs: Costs = Costs()) -> Description | None:
     """Return the scale for an objective that has no readout, unless its loss is no measure of distance."""
     data, degree = objective.data, objective.loss.degree
     baseline = float(objective.losses(Population([objective.best_constant]))[0])
     if degree is not None:
-        return Description(len(data), data.X.shape[1], baseline, objective.exact_loss, degree)
+        return Description(len(data), data.X.shape[1], baseline, objective.exact_loss, degree, costs=costs)
     # A user's loss is measured from what a perfect prediction would score.
     perfect = objective.on(Data(data.y[:, None], data.y, data.weights))
     least = float(perfect.losses(Population([Program.variable(0)]))[0])
     if not least <= baseline < math.inf:
         return None
     exact = 1e-12 * (baseline - least) + 1e-14 * abs(least)
-    return Description(len(data), data.X.shape[1], baseline, exact, 2, least)
+    return Description(len(data), data.X.shape[1], baseline, exact, 2, least, costs=costs)
 
 
 @lru_cache(maxsize=4096)

@@ -65,6 +65,16 @@ class Finisher:
         steady = finite[_is_steady(finite, self.objective.data.sample(256).X)]
         return [self.objective.model(program).simplify() for program in (steady if len(steady) else finite)]
 
+    def tidied_front(
+        self, front: list[FrontEntry], allowed: Callable[[Program], bool], deadline: float
+    ) -> list[FrontEntry]:
+        """Return the front with a tidier form of the entry that would be chosen, if it has one."""
+        tidy = self.tidied(self.choose(front).formula, allowed, deadline)
+        sizes = [self.costs.size(formula) for formula in tidy]
+        return self.front(
+            tidy + [entry.formula.with_names(None) for entry in front if entry.size not in sizes]
+        )
+
     def tidied(self, formula: Program, allowed: Callable[[Program], bool], deadline: float) -> list[Program]:
         """Return shorter forms of a formula, which are as good or nearly so."""
         if describe(self.plain) is None:

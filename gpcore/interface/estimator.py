@@ -302,6 +302,11 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
         )
         return Elite(model.with_names(objective.data.names).simplify(), elite.loss)
 
+    @property
+    def _tidying_deadline(self) -> float:
+        """Only a search that the clock has ended may let the clock affect its result."""
+        return math.inf if self.max_time is None and self.stop_reason_ != "interrupted" else clock() + 0.2
+
     def _conclude(self) -> None:
         self.__dict__.pop("n_evaluations_", None)
         try:

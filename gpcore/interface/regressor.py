@@ -1,15 +1,12 @@
 """Standard genetic programming as a scikit-learn regressor."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.front import Finisher
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin
-from gpcore.programs.jit import clock
-from gpcore.programs.nodes import MAX_SIZE
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -33,19 +30,11 @@ class SymbolicRegressor(FormulaMixin, SearchEstimator):
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
     def _finish(self) -> None:
-        finisher, grammar = Finisher(self._run.objective), self._run.strategy.grammar
-        formulas = finisher.formulas([elite.program for elite in self._run.front], self.constant_steps > 0)
-        front = finisher.front(formulas)
-        chosen = finisher.choose(front)
-        if self.linear_scaling and (self.constant_steps or self.stop_reason_ == "exact"):
-            deadline = (
-                math.inf if self.max_time is None and self.stop_reason_ != "interrupted" else clock() + 0.2
+        grammar, polish = self._run.strategy.grammar, self.constant_steps > 0
+        finisher = Finisher(self._run.objective, grammar.costs)
+        front = finisher.front(finisher.formulas([elite.program for elite in self._run.front], polish))
+        if self.linear_scaling and (polish or self.stop_reason_ == "exact"):
+            front = finisher.tidied_front(
+                front, grammar.with_room_for_a_line().permits, self._tidying_deadline
             )
-            tidy = finisher.tidied(
-                chosen.formula, replace(grammar, max_size=min(self.max_size + 4, MAX_SIZE)).permits, deadline
-            )
-            front = finisher.front(
-                tidy + [formula for formula in formulas if not tidy or formula.size != tidy[0].size]
-            )
-            chosen = finisher.choose(front)
-        self.front_, self.formula_ = front, chosen.formula
+        self.front_, self.formula_ = front, finisher.choose(front).formula

@@ -11,8 +11,11 @@ _GREEK = re.compile(
 )
 # Set straight after a number, these would read as more digits or as a mixed fraction.
 _STARTS_WITH_NUMBER = re.compile(r"(\\frac|\{)*[0-9]")
-_ESCAPES = {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-_ESCAPES |= {character: "\\" + character for character in "{}$&#_%"}
+# These are set in math mode, since LaTeX, MathJax and matplotlib do not agree on escapes within \text.
+_SYMBOLS = {"\\": r"\backslash ", "^": r"\wedge ", "~": r"\sim ", "<": "<", ">": ">", "|": "|"}
+_SYMBOLS = {character: f"{{{symbol}}}" for character, symbol in _SYMBOLS.items()}
+_SYMBOLS |= {character: "\\" + character for character in "{}$&#_%"}
+_SYMBOL = re.compile(f"([{re.escape(''.join(_SYMBOLS))}])")
 
 
 def to_latex(tree: Tree, digits: int) -> str:
@@ -28,11 +31,15 @@ def to_latex(tree: Tree, digits: int) -> str:
 def _name(name: str) -> str:
     if match := re.fullmatch(r"([A-Za-z])([0-9]*)", name):
         return f"{match[1]}_{{{match[2]}}}" if match[2] else name
-    return "\\" + name if _GREEK.fullmatch(name) else rf"\text{{{_escaped(name)}}}"
+    if match := re.fullmatch(rf"([A-Za-z]|{_GREEK.pattern})_([A-Za-z]+)", name):
+        return f"{_name(match[1])}_{{{_name(match[2])}}}"
+    return "\\" + name if _GREEK.fullmatch(name) else _as_text(name)
 
 
-def _escaped(text: str) -> str:
-    return "".join(_ESCAPES.get(character, character) for character in text)
+def _as_text(name: str) -> str:
+    visible = "".join(character if character.isprintable() else ascii(character)[1:-1] for character in name)
+    pieces = filter(None, _SYMBOL.split(visible))
+    return "".join(_SYMBOLS.get(piece, rf"\text{{{piece}}}") for piece in pieces) or r"\text{ }"
 
 
 def _operation(operator: Operator, *children: Written) -> Written:
@@ -40,7 +47,8 @@ def _operation(operator: Operator, *children: Written) -> Written:
     if operator.latex is not None:
         return Written(operator.latex.format(*plain), Binding.POWER)
     if operator.binding == Binding.ATOM or operator.text is None:
-        call = rf"\operatorname{{{_escaped(operator.name)}}}\left({', '.join(plain)}\right)"
+        name = operator.name.replace("_", _SYMBOLS["_"])
+        call = rf"\operatorname{{{name}}}\left({', '.join(plain)}\right)"
         return Written(call, Binding.POWER)
     if operator.name == "div":
         return Written(rf"\frac{{{plain[0]}}}{{{plain[1]}}}", Binding.POWER)

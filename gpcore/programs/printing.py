@@ -19,13 +19,16 @@ def to_text(tree: Tree) -> str:
 
     def variable(column: int) -> Written:
         name = tree.name_of(column)
-        # Python would read two spellings of one Unicode letter as the same name.
-        plain = name.isidentifier() and unicodedata.is_normalized("NFKC", name)
-        if plain and not keyword.iskeyword(name) and name not in reserved:
+        if is_plain_name(name) and name not in reserved:
             return Written(name)
         return Written("`" + name.replace("`", "``") + "`")
 
-    return tree.fold(_number, variable, _operation).text
+    return tree.fold(write_number, variable, write_operation).text
+
+
+def is_plain_name(name: str) -> bool:
+    # Python would read two spellings of one Unicode letter as the same name.
+    return name.isidentifier() and unicodedata.is_normalized("NFKC", name) and not keyword.iskeyword(name)
 
 
 def needs_brackets(operator: Operator, position: int, child: Binding) -> bool:
@@ -34,14 +37,14 @@ def needs_brackets(operator: Operator, position: int, child: Binding) -> bool:
     return child < operator.binding + (not groups_this_way)
 
 
-def _number(value: float) -> Written:
+def write_number(value: float) -> Written:
     text = repr(value)
     if value != 0 or text == "0.0":  # Python has no integer -0
         text = text.removesuffix(".0")
     return Written(text, Binding.SIGN if text[0] == "-" else Binding.ATOM, is_number=True)
 
 
-def _operation(operator: Operator, *children: Written) -> Written:
+def write_operation(operator: Operator, *children: Written) -> Written:
     if operator.binding == Binding.ATOM or operator.text is None:
         return Written(f"{operator.spelling}({', '.join(child.text for child in children)})")
     if operator.name == "neg" and children[0].is_number:

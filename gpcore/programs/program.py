@@ -10,6 +10,7 @@ from gpcore.programs.interpreter import evaluate
 from gpcore.programs.latex import to_latex
 from gpcore.programs.printing import to_text
 from gpcore.programs.simplification import simplify
+from gpcore.programs.source import to_source
 from gpcore.programs.tree import Tree
 
 
@@ -26,6 +27,14 @@ class Program(Tree):
     def simplify(self) -> Program:
         """Fold constants and drop identities. The value stays the same, to rounding, and so do the NaNs."""
         return simplify(self)
+
+    def rounded(self, digits: int) -> Program:
+        """Return a copy with its constants rounded to `digits` significant digits."""
+        return self.with_constants(float(f"{value:.{digits}g}") for value in self.constants)
+
+    def to_source(self, name: str = "formula") -> str:
+        """Return the text of a Python module that needs only NumPy, and defines the function `name(X)`."""
+        return to_source(self, name)
 
     def to_latex(self, digits: int = 4) -> str:
         """Return LaTeX for math mode, with constants rounded to `digits` significant digits."""

@@ -23,20 +23,23 @@ def _require_a_loss_each(population: Population, losses: np.ndarray) -> None:
 
 
 class Front:
-    """The programs that beat every smaller one, smallest first."""
+    """The programs that beat every smaller one, smallest first. Sizes include the operators' costs."""
 
     def __init__(self, grammar: Grammar) -> None:
         self._elites: dict[int, Elite] = {}
-        self._to_beat = np.full(grammar.max_size + 1, np.inf)  # the best loss at each size or below
+        self._costs, self._surcharges = grammar.costs, grammar.surcharges
+        largest = grammar.max_size * max(self._costs.by_name.values(), default=1)
+        self._to_beat = np.full(largest + 1, np.inf)  # the best loss at each size or below
 
     def offer(self, population: Population, losses: np.ndarray) -> None:
         _require_a_loss_each(population, losses)
         winners = np.empty(len(self._to_beat), np.int64)
+        nodes, starts = population.nodes, population.starts
         for index in winners[
-            : _improve_front(population.nodes, population.starts, losses, self._to_beat, winners)
+            : _improve_front(nodes, starts, self._surcharges, losses, self._to_beat, winners)
         ]:
             program = population[index]
-            self._elites[program.size] = Elite(program, float(losses[index]))
+            self._elites[self._costs.size(program)] = Elite(program, float(losses[index]))
 
     def __iter__(self) -> Iterator[Elite]:
         best = np.inf
@@ -58,12 +61,20 @@ class Front:
 
 @kernel
 def _improve_front(
-    nodes: np.ndarray, starts: np.ndarray, losses: np.ndarray, to_beat: np.ndarray, winners: np.ndarray
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    surcharges: np.ndarray,
+    losses: np.ndarray,
+    to_beat: np.ndarray,
+    winners: np.ndarray,
 ) -> int:
     for size in range(len(winners)):
         winners[size] = -1
     for index, start in enumerate(starts):
         size = nodes[start].size
+        if len(surcharges):
+            for at in range(start, start + size):
+                size += surcharges[nodes[at].code]
         if size < len(to_beat) and losses[index] < to_beat[size]:
             to_beat[size], winners[size] = losses[index], index
     count = 0

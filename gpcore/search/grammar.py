@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import int64
 
+from gpcore.programs.costs import MAX_COST, Costs
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import (
     CODES,
@@ -70,6 +71,7 @@ class Grammar:
     max_size: int = 50
     max_depth: int | None = None
     nesting: Nesting | None = None
+    operator_costs: Mapping[str, int] | None = None  # the nodes that each counts as on a front, by name
 
     def __post_init__(self) -> None:
         require_integer("n_columns", self.n_columns, 1, MAX_COLUMNS)
@@ -86,7 +88,7 @@ class Grammar:
             raise ValueError(f"operators must be a list such as ['add', 'mul'], not {self.operators!r}")
         if not isinstance(self.nesting, Nesting | None):
             raise ValueError(f"nesting must be a Nesting(anywhere=..., directly=...), not {self.nesting!r}")
-        self.rules  # noqa: B018 (it checks the nesting)
+        self.rules, self.costs  # noqa: B018 (they check the nesting and the costs)
 
     @cached_property
     def members(self) -> tuple[Operator, ...]:
@@ -98,6 +100,23 @@ class Grammar:
     @cached_property
     def custom(self) -> Custom:
         return custom_among(self.members)
+
+    @cached_property
+    def costs(self) -> Costs:
+        given = {} if self.operator_costs is None else self.operator_costs
+        if not isinstance(given, Mapping):
+            raise ValueError(f"operator_costs must be a dict such as {{'sin': 3}}, not {given!r}")
+        for name, cost in given.items():
+            require_integer(f"the cost of {name!r}", cost, 1, MAX_COST)
+        return Costs({self._operator(name).name: int(cost) for name, cost in given.items()})
+
+    @cached_property
+    def surcharges(self) -> np.ndarray:
+        """For kernels: the extra nodes that each code counts as, or nothing if no operator has a cost."""
+        surcharges = np.zeros(CODES if self.costs.by_name else 0, np.int64)
+        for name, cost in self.costs.by_name.items():
+            surcharges[self._code(name)] = cost - 1
+        return surcharges
 
     @cached_property
     def rules(self) -> np.ndarray:
@@ -161,6 +180,10 @@ class Grammar:
 
         return formula.fold(float, lambda column: True, check) is not False
 
+    def with_room_for_a_line(self) -> "Grammar":
+        """Return the grammar of a*g + b, which is four nodes larger than g."""
+        return replace(self, max_size=min(self.max_size + 4, MAX_SIZE))
+
     def banned_below(self, operator: Operator) -> tuple[frozenset[str], frozenset[str]]:
         """Return the names of the operators banned anywhere below this one, and directly below it."""
         anywhere, directly = (
@@ -177,9 +200,11 @@ class Grammar:
         """Return this thread's working memory for walking down a tree."""
         return scratch_rows("sites", self.max_size + 1, 4, np.dtype(np.int64))
 
+    def _operator(self, name: str) -> Operator:
+        return {operator.name: operator for operator in self.custom}.get(name) or builtin(name)
+
     def _code(self, name: str) -> int:
-        by_name = {operator.name: operator for operator in self.custom}
-        return code_of(by_name.get(name) or builtin(name), self.custom)
+        return code_of(self._operator(name), self.custom)
 
 
 def require_integer(name: str, value: Any, low: int, high: float = math.inf) -> None:

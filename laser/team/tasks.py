@@ -12,7 +12,7 @@ from scipy.special import xlogy
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from gpcore import Data, Population, Probes, Program, RegressionObjective, evaluate
+from gpcore import Costs, Data, Population, Probes, Program, RegressionObjective, evaluate
 from laser.team.complement import ComplementObjective
 
 _JUDGING_ROWS = 10_000
@@ -32,8 +32,8 @@ class Task(ABC):
     loss_is_held_out: ClassVar[bool]
     exact_loss = -math.inf
 
-    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
-        self.data, self._seed = data, seed
+    def __init__(self, data: Data, passthrough: bool, seed: int, costs: Costs = Costs()) -> None:
+        self.data, self._seed, self.costs = data, seed, costs
         self.rows = data.sample(_JUDGING_ROWS, seed)
         n_rows, n_columns = self.rows.X.shape
         has_room = n_columns <= min(n_rows / 3, _MAX_GIVEN_COLUMNS)
@@ -58,7 +58,7 @@ class Task(ABC):
         if not 0 < high - low < math.inf:
             return math.inf
         risk = self._hazards.risk((program - low) / (high - low))
-        return self._node_cost * program.size + len(self.rows) / 2 * math.log(risk)
+        return self._node_cost * self.costs.size(program) + len(self.rows) / 2 * math.log(risk)
 
     @abstractmethod
     def loss(self, members: Sequence[Program]) -> float:
@@ -88,8 +88,8 @@ class Regression(Task):
 
     loss_is_held_out = True
 
-    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
-        super().__init__(data, passthrough, seed)
+    def __init__(self, data: Data, passthrough: bool, seed: int, costs: Costs = Costs()) -> None:
+        super().__init__(data, passthrough, seed, costs)
         self.exact_loss = RegressionObjective(self.rows).exact_loss
 
     def loss(self, members: Sequence[Program]) -> float:
@@ -110,8 +110,8 @@ class Classification(Task):
 
     loss_is_held_out = False
 
-    def __init__(self, data: Data, passthrough: bool, seed: int) -> None:
-        super().__init__(data, passthrough, seed)
+    def __init__(self, data: Data, passthrough: bool, seed: int, costs: Costs = Costs()) -> None:
+        super().__init__(data, passthrough, seed, costs)
         self._truth = self.rows.y[:, None] == np.unique(self.rows.y)
 
     def loss(self, members: Sequence[Program]) -> float:

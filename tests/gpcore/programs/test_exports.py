@@ -1,13 +1,16 @@
+import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.special
 import sympy
 from hypothesis import given
 from matplotlib.mathtext import MathTextParser
 from numpy.testing import assert_allclose
 
-from gpcore import Program, parse
+from gpcore import Operator, Program, parse
 from tests import oracle
 from tests.strategies import any_constants, program_of, trees
 
@@ -22,17 +25,102 @@ def sympy_values(program, X):
     return np.broadcast_to(sympy.lambdify(symbols, program.to_sympy(), "numpy")(*X.T), len(X))
 
 
+def source_values(program, X):
+    module = {}
+    exec(program.to_source(), module)
+    return module["formula"](X)
+
+
+each_export = pytest.mark.parametrize("exported", [sympy_values, source_values])
+
+
+@each_export
 @each_operator
-def test_sympy_agrees_on_variables_and_on_constants(name):
+def test_exports_agree_on_variables_and_on_constants(name, exported):
     for leaves in (0, 1), (0.75, 1), (0, 0.75), (0.75, 0.5), (-4.0, 0.5):
         tree = (name, *leaves[: oracle.ARITY[name]])
-        assert_allclose(sympy_values(program_of(tree), X), oracle.value(tree, X), rtol=1e-14)
+        assert_allclose(exported(program_of(tree), X), oracle.value(tree, X), rtol=1e-14)
+
+
+@each_export
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("sqrt(x0)**2", "2*exp(log(x0)) + 1", "x0/x0", "x0/sqrt(x0)", "log(x0) - log(x0)", "0*sqrt(x0)"),
+        *("sqrt(-x0**2)", "log(-exp(x1))", "sin(arcsin(x0))", "sqrt(x0)*sqrt(x0)", "x0*x1/x1", "x0/0"),
+        *("x1/(1/sqrt(x0)**2)", "1 - (sqrt(x0)**2 - x1)", "x1/(x1*sqrt(x0)**2)", "abs(exp(sqrt(x0)))"),
+        *(
+            "-2*sqrt(x0)**2",
+            "-0.2/plog(x0)",
+            "x0/x0**2",
+            "(x0**x1)**2",
+            "log(-1)/arctan(x0)",
+            "pdiv(log(-1), x0)",
+        ),
+        *("minimum(log(-1), x0)", "x0 + (-4)**0.5", "x0 + 1/0", "pdiv(x1, pdiv(x0, plog(x1)))", "2.0"),
+    ],
+)
+def test_exports_are_undefined_in_the_same_places(text, exported):
+    assert_allclose(exported(parse(text), X), parse(text)(X), rtol=1e-13)
+
+
+@given(trees())
+def test_the_source_gives_the_values_of_any_tree(tree):
+    rows = np.column_stack([X, X[::-1]])
+    values = source_values(program_of(tree), rows)
+    assert values.shape == (len(X),)
+    assert_allclose(values, oracle.value(tree, rows), rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "shape", ["pdiv(x1, {})", "tanh(log({}))", "(2*{})**3", "exp({} + x0 - x0)", "1 + {}"]
+)
+def test_deep_formulas_export_without_blowing_up(shape):
+    text = "sqrt(2*x0)/sqrt(x0)"
+    for _ in range(25):
+        text = shape.format(text)
+    assert len(str(parse(text).to_sympy())) < 4 * len(text)
+
+
+def test_the_source_of_a_formula_too_deep_for_python_still_runs():
+    program = parse("sin(" * 2000 + "x0" + ")" * 2000)
+    assert_allclose(source_values(program, X), program(X))
+
+
+def test_the_source_takes_awkward_columns_by_name(rng):
+    names = [*NAMES, "np", "X", "len", "_x1", "pdiv", "formula", "a\n'''"]
+    program = Program.apply("pdiv", 1, 3)
+    for column in range(len(names)):
+        program = 2 * program - Program.variable(column, tuple(names))
+    frame = pd.DataFrame(rng.random((4, len(names))), columns=names)
+    assert_allclose(source_values(program, frame[names[::-1]]), program(frame))
+
+
+def test_the_source_defines_custom_operators_or_says_why_not():
+    gauss = Program.apply(Operator("gauss", lambda x: np.exp(-x * x)), parse("x0"))
+    assert_allclose(source_values(gauss, X), gauss(X), rtol=1e-14)
+    for function in lambda x: math.erf(x), scipy.special.erf, lambda x: x if x > 0 else 0.0:
+        with pytest.raises(ValueError, match="'odd' cannot be written in NumPy"):
+            Program.apply(Operator("odd", function), parse("x0")).to_source()
+    with pytest.raises(ValueError, match="another name"):
+        gauss.to_source("gauss")
+
+
+@pytest.mark.parametrize("name", [*NAMES, "$x$", "a^b~c", "<#>", "a\nb", ""])
+def test_latex_of_any_name_can_be_typeset(name):
+    assert MathTextParser("path").parse(f"${(2 * Program.variable(0, (name,))).to_latex()}$").width > 0
 
 
 def test_sympy_keeps_every_digit_and_whole_numbers_whole():
     x = sympy.Symbol("x0", real=True)
     assert parse("2*x0**3").to_sympy() == 2 * x**3
     assert float(parse("1.2345678901234567e-30*x0").to_sympy() / x) == 1.2345678901234567e-30
+
+
+def test_exports_write_numbers_and_subscripts_as_a_person_would():
+    formula = parse("1.562*r_k + tau_max", ["r_k", "tau_max"])
+    assert str(formula.to_sympy()) == "1.562*r_k + tau_max"
+    assert formula.to_latex() == r"1.562 \, r_{k} + \tau_{\text{max}}"
 
 
 def test_a_tower_of_constants_is_not_worked_out_in_full():

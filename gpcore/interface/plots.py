@@ -1,0 +1,105 @@
+"""Plots of a fitted model. Each draws on the given matplotlib axes, or on new ones, and returns them."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import is_regressor
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import check_is_fitted
+
+from gpcore.fitting.data import Data
+from gpcore.interface.validation import checked_targets
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TITLE_DIGITS = 4
+_MANY_POINTS = 5000  # past these, a vector file is slow to open
+
+
+def plot_front(model: Any, X: Any = None, y: Any = None, *, axes: Axes | None = None) -> Axes:
+    """Draw loss against size, with each entry's index. Given X and y, add the losses on those rows."""
+    check_is_fitted(model)
+    front = model.front_
+    sizes, losses = [entry.size for entry in front], [entry.loss for entry in front]
+    others = [] if X is None and y is None else [entry.loss for entry in model.front_on(X, y)]
+    axes = axes or new_axes()
+    axes.step(sizes, losses, "o-", where="post", markersize=4, label="training")
+    if others:
+        axes.plot(sizes, others, "x", color="C1", label="validation")
+    for index, point in enumerate(zip(sizes, losses, strict=True)):
+        axes.annotate(str(index), point, (5, 5), textcoords="offset points", fontsize=8, color="dimgray")
+    if front.chosen is not None:
+        point = sizes[front.chosen], losses[front.chosen]
+        axes.plot(*point, "o", color="C3", markersize=11, fillstyle="none", label="chosen")
+        axes.legend()
+    axes.set(xlabel="Size", ylabel=front.loss_name.capitalize())
+    axes.margins(x=0.07)
+    axes.locator_params(axis="x", integer=True)
+    _scale_losses(axes, losses + others)
+    return _titled(axes, model)
+
+
+def plot_history(model: Any, *, axes: Axes | None = None) -> Axes:
+    """Draw the best loss so far, as the search measures it, against the evaluations spent."""
+    check_is_fitted(model)
+    if not getattr(model, "history_", None):
+        raise ValueError(f"this {type(model).__name__} has no history of a search to plot")
+    evaluations, losses = zip(
+        *((record.evaluations, record.best_loss) for record in model.history_), strict=True
+    )
+    axes = axes or new_axes()
+    axes.step(evaluations, losses, "o-", where="post", markersize=4, markevery=[-1])
+    axes.set(xlabel="Evaluations", ylabel="Best loss", xlim=(0, None))
+    axes.ticklabel_format(axis="x", scilimits=(0, 4), useMathText=True)
+    _scale_losses(axes, losses)
+    return axes
+
+
+def plot_predictions(model: Any, X: Any, y: Any, *, axes: Axes | None = None) -> Axes:
+    """Draw a regressor's predictions against y, with the line on which they would be right."""
+    if not is_regressor(model):
+        raise TypeError(f"predictions can be plotted for a regressor, not a {type(model).__name__}")
+    predicted = model.predict(X)
+    observed = Data.checked(X, checked_targets(model, y)).y
+    finite = np.isfinite(predicted)
+    predicted, observed = predicted[finite], observed[finite]
+    notes = [f"R² = {r2_score(observed, predicted):.6g}"] if len(observed) > 1 else []
+    notes += [] if finite.all() else [f"not finite on {np.count_nonzero(~finite)} rows"]
+    axes = axes or new_axes((5.2, 5.2))
+    axes.scatter(observed, predicted, s=12, alpha=0.6, linewidths=0, rasterized=len(observed) > _MANY_POINTS)
+    low, high = min(axes.get_xlim()[0], axes.get_ylim()[0]), max(axes.get_xlim()[1], axes.get_ylim()[1])
+    axes.plot([low, high], [low, high], color="gray", linewidth=1, zorder=0)
+    axes.set(xlabel="Observed", ylabel="Predicted", xlim=(low, high), ylim=(low, high), aspect="equal")
+    axes.text(0.04, 0.96, "\n".join(notes), transform=axes.transAxes, va="top")
+    return _titled(axes, model)
+
+
+def new_axes(inches: tuple[float, float] = (6.4, 4.2)) -> Axes:
+    try:
+        from matplotlib import pyplot
+    except ImportError as error:
+        raise ImportError("plots need matplotlib: install it, or gpcore's extra 'plots'") from error
+    return pyplot.subplots(figsize=inches, layout="constrained")[1]
+
+
+def _scale_losses(axes: Axes, losses: Sequence[float]) -> None:
+    """Use a log scale for losses that span a decade and are not negative, with a place for an exact zero."""
+    positive = [loss for loss in losses if 0 < loss < np.inf]
+    if positive and 0 < 10 * min(losses) < max(positive):
+        axes.set_yscale("log")
+    elif positive and min(losses) == 0:
+        decade = 10 ** np.floor(np.log10(min(positive)))
+        axes.set_yscale("symlog", linthresh=decade)
+        axes.set_ylim(-0.3 * decade, 3 * max(positive))
+
+
+def _titled(axes: Axes, model: Any) -> Axes:
+    if hasattr(model, "formula_"):
+        text = str(model.formula_.rounded(_TITLE_DIGITS))
+        axes.set_title(textwrap.fill(text, 60, max_lines=3, placeholder=" …"), fontsize=9, parse_math=False)
+    return axes
