@@ -55,7 +55,13 @@ def searched(
 
 
 def last_generation(model: Any, data: Split) -> Figures:
-    return {"mean size": model.history_[-1].mean_size, "generations": model.history_[-1].generation}
+    """Also give the lowest error that the search reached: the chosen formula may be a shorter one."""
+    last = model.history_[-1]
+    return {
+        "lowest 1-R2": last.best_loss / data.y.var(),
+        "mean size": last.mean_size,
+        "generations": last.generation,
+    }
 
 
 def our_search(

@@ -20,6 +20,7 @@ from gpcore.programs.program import Program
 
 Powers = tuple[tuple[int, float], ...]  # sorted pairs of an atom's number and its exponent
 _EXACT = 1e-25
+_PAIRED = 400  # the most moves whose pairs are all tried
 _SHORTLIST = 12
 
 
@@ -165,6 +166,31 @@ class SparseSearch:
             while fit := self._drop(fit, forced=True):
                 self._note(fit, best)
             return [self._formula(best[count]) for count in sorted(best) if count <= max_terms + 2]
+
+    def with_best_pair(self, start: Sequence[Term], rng: np.random.Generator) -> list[Term]:
+        """Add the two moves that help most together, as exp(x) and 1/exp(x) may when neither does alone."""
+        with np.errstate(all="ignore"):
+            if self.ratio or (fit := self._start(start)) is None:
+                return list(start)
+            chosen = rng.permutation(len(self.atoms.moves))[:_PAIRED]
+            rows, basis = self.atoms.move_values[chosen] * self._sides[0], fit.basis[:-1]
+            new = rows - rows @ basis @ basis.T
+            lengths = np.linalg.norm(new, axis=1)
+            new *= np.where(lengths > 1e-7 * np.linalg.norm(rows, axis=1), 1 / lengths, 0)[:, None]
+            along, cosines = new @ fit.residual[:-1], new @ new.T
+            room = 1 - np.square(cosines)
+            gains = np.square(along)[:, None] + np.square(along - cosines * along[:, None]) / np.where(
+                room > 1e-9, room, np.inf
+            )
+            # Gains near the whole error have lost their last digits, so the best few are fitted in full.
+            best = np.argpartition(np.nan_to_num(gains).ravel(), -min(8, gains.size))[-8:]
+            pairs = [
+                [Term(self.atoms.moves[at]) for at in chosen[[*divmod(place, len(chosen))]]]
+                for place in np.sort(best)
+            ]
+            fits = [fitted for pair in pairs if (fitted := self._fit([*fit.terms, *pair]))]
+        self.evaluations += len(chosen)
+        return min(fits, key=self._length, default=fit).terms
 
     def _start(self, terms: Sequence[Term]) -> _Fit | None:
         fit = self._fit([Term((), self.ratio)])

@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, event, serialize
+from numba.extending import intrinsic
 
 # Without Numba's runtime a kernel cannot allocate, and passes arrays with no reference counting.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -37,6 +38,18 @@ def kernel(function: Callable[..., Any], cache: bool = True) -> Any:
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that only other kernels call. It is inlined into them."""
     return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+@intrinsic
+def choose(typing_context: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """In a kernel: one integer or the other, with no branch for the processor to guess."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), generate
 
 
 def clock() -> float:

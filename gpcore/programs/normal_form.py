@@ -219,11 +219,22 @@ class Algebra:
         if form[not form[0][0]][1] < 0:
             form, sign = scaled(form, -1), -1.0 if name in _ODD else 1.0
         if name in ("sin", "cos") and not form[0][0] and abs(form[0][1]) < 1e6:
-            quarters = round(form[0][1] / (math.pi / 2))
-            form = added(form, number(-quarters * math.pi / 2))
+            nearest = round(form[0][1] / (math.pi / 2))
+            phases = {
+                count: form[0][1] - count * math.pi / 2
+                for count in (nearest, nearest - 1, nearest + 1, nearest - 2, nearest + 2)
+            }
+            quarters = next((count for count, phase in phases.items() if _is_short(phase)), nearest)
+            phase = round(phases[quarters], 3) if _is_short(phases[quarters]) else phases[quarters]
+            form = added(number(phase), form[1:])
             quarters += name == "cos"
             name, sign = ("sin", "cos")[quarters % 2], sign * (-1) ** (quarters // 2 % 2)
         return scaled(alone((CALL, name, form)), sign)
+
+
+def _is_short(phase: float) -> bool:
+    """Say whether a phase is a short decimal, but for rounding; a tiny one may be the start of a fit."""
+    return abs(round(phase, 3) - phase) < (1e-11 if abs(phase) > 1e-3 else 1e-14)
 
 
 def _finite(value: float) -> float:

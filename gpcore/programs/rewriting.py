@@ -7,6 +7,7 @@ from functools import cache, reduce
 
 import numpy as np
 
+from gpcore.programs.identities import equal_forms
 from gpcore.programs.normal_form import (
     BRACKET,
     CALL,
@@ -16,7 +17,6 @@ from gpcore.programs.normal_form import (
     Product,
     Sum,
     added,
-    alone,
     as_term,
     common_factors,
     divided,
@@ -55,8 +55,7 @@ class Rewriter:
         """Return the formula factored, multiplied out and over one denominator, each as short as it gets."""
         with contextlib.suppress(*_UNWRITABLE):
             form = self._algebra.form_of(program)
-            cleared = _cleared(form)
-            forms = [form, expanded(form), cleared, _together(cleared), _apart(_together(cleared))]
+            forms = equal_forms(form)
             return list(dict.fromkeys(self._written(self._shortest(form)) for form in dict.fromkeys(forms)))
         return [program]
 
@@ -208,7 +207,7 @@ class Rewriter:
             return Program.constant(0)
         sizes = {abs(coefficient) for _, coefficient in form}
         if len(form) > 1 and len(sizes) == 1 and sizes != {1}:  # 0.3*(x - y)
-            size = form[0][1]
+            size = max(coefficient for _, coefficient in form)
             return self._write_term(
                 (((BRACKET, tuple((product, c / size) for product, c in form)), 1.0),), size
             )
@@ -250,48 +249,6 @@ class Rewriter:
         if factor[0] == BRACKET:
             return self._written(factor[1])
         return Program.apply(self._algebra.operators[factor[1]], *map(self._written, factor[2:]))
-
-
-def _cleared(form: Sum) -> Sum:
-    """Rid brackets with whole powers of their fractions, so that 1/x + 1 and x + 1 can merge."""
-    terms = []
-    for product, coefficient in form:
-        result = number(coefficient)
-        for factor, power in product:
-            inner, size = as_term(alone(factor))
-            if factor[0] == BRACKET and power.is_integer():
-                inner, size = as_term(_together(_cleared(factor[1])))
-            result = multiplied(result, term(raised(inner, power), size**power))
-        terms.append(result)
-    return added(*terms)
-
-
-def _together(form: Sum) -> Sum:
-    if len(form) < 2:
-        return form
-    shared = common_factors(form)
-    return multiplied(term(shared, 1.0), expanded(divided(form, shared)))
-
-
-def _apart(form: Sum) -> Sum:
-    """Divide out a fraction by long division, which leaves a sum and a smaller fraction."""
-    product, coefficient = as_term(form)
-    divisor = next((factor for factor, power in product if factor[0] == BRACKET and power == -1), None)
-    if divisor is None:
-        return form
-    left, whole = expanded(term(joined(product, ((divisor, 1.0),)), coefficient)), number(0)
-    lead, size = max(divisor[1], key=_degree)
-    for _ in range(12):
-        divisible = [t for t in left if all(dict(t[0]).get(factor, 0) >= power for factor, power in lead)]
-        if not divisible:
-            break
-        step = scaled(divided((max(divisible, key=_degree),), lead), 1 / size)
-        whole, left = added(whole, step), added(left, expanded(multiplied(scaled(step, -1), divisor[1])))
-    return added(whole, multiplied(left, term(((divisor, -1.0),), 1.0)))
-
-
-def _degree(pair: tuple[Product, float]) -> float:
-    return sum(power for _, power in pair[0])
 
 
 def _power(base: Program, exponent: float) -> Program:

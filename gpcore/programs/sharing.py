@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import int64, uint64
 
-from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.jit import choose, inner_kernel, kernel
 from gpcore.programs.nodes import CONSTANT, MAX_SIZE, VARIABLE, mix
 from gpcore.programs.population import Population
 from gpcore.programs.rows import VECTOR_BYTES
@@ -48,10 +48,10 @@ def _number_values(
             height += 1 - node.arity
             second = stack[uint64(height)]
             leaf = np.float64(node.value).view(uint64) | uint64(node.column)
-            operands = _pair(top, second) if node.arity else leaf
+            operands = uint64(choose(node.arity > 0, int64(_pair(top, second)), int64(leaf)))
             slot = mix(uint64(node.code) << uint64(20), operands) & uint64(len(seen) - 1)
             found = seen[slot]
-            known = values[uint64(found if found < count else count)]
+            known = values[uint64(choose(found < count, found, count))]
             out_of_reach = uint64(count - 1 - found) >= uint64(_REACH)
             if out_of_reach | (known.code != node.code) | (known.operands != operands):
                 uniform = (

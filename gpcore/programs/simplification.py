@@ -7,18 +7,47 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.nodes import DIV, MUL, NODE
+from gpcore.programs.nodes import CONSTANT, DIV, MUL, NODE, PACKED_NODE, code_of, operator_of
 from gpcore.programs.operators import Operator, as_operator
 from gpcore.programs.tree import Tree
 
 T = TypeVar("T", bound=Tree)
+_SIGNS = code_of(as_operator("neg")), code_of(as_operator("abs"))
 
 
 def simplify(tree: T) -> T:
-    kind = type(tree)
+    kind, custom = type(tree), tree.custom
+    stack: list[bytes] = []
     with np.errstate(all="ignore"):
-        result = tree.fold(kind.constant, kind.variable, _simplified)
-    return kind(result.data, result.custom, tree.names)
+        for code, arity, _, column, value in reversed([*PACKED_NODE.iter_unpack(tree.data)]):
+            children = [stack.pop() for _ in range(arity)]
+            if arity and _may_simplify(code, children):
+                result = _simplified(operator_of(code, custom), *(kind(child, custom) for child in children))
+                stack.append(result.coded_for(custom))
+            else:
+                below = b"".join(children)
+                stack.append(
+                    PACKED_NODE.pack(code, arity, 1 + len(below) // NODE.itemsize, column, value) + below
+                )
+    return kind(stack[0], custom, tree.names)
+
+
+def _may_simplify(code: int, children: list[bytes]) -> bool:
+    """Screen out most nodes quickly: every rule below needs a constant, a sign or two equal children."""
+    first, last = children[0], children[-1]
+    if len(children) == 1:
+        return first[0] == CONSTANT or code in _SIGNS
+    return (
+        first[0] == CONSTANT or first == last or last[_leading(last) * NODE.itemsize] in (CONSTANT, _SIGNS[0])
+    )
+
+
+def _leading(data: bytes) -> int:
+    """Return the place of the first factor in a chain of products and quotients."""
+    at = 0
+    while data[at * NODE.itemsize] in (MUL, DIV):
+        at += 1
+    return at
 
 
 def _simplified(operator: str | Operator, *children: T) -> T:
@@ -42,10 +71,7 @@ def _is(tree: Tree, *names: str) -> bool:
 
 
 def _leading_factor(tree: Tree) -> tuple[int, float | None]:
-    """Find the first factor of a chain of products and quotients; return its place and its value."""
-    at = 0
-    while tree.data[at * NODE.itemsize] in (MUL, DIV):
-        at += 1
+    at = _leading(tree.data)
     return at, tree.subtree(at).value
 
 

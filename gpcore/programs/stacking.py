@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint64
 
-from gpcore.programs.jit import kernel
+from gpcore.programs.jit import choose, kernel
 from gpcore.programs.nodes import CONSTANT, MAX_SIZE
 from gpcore.programs.population import Population
 from gpcore.programs.rows import VECTOR_BYTES
@@ -39,7 +39,7 @@ def _plan(nodes: np.ndarray, starts: np.ndarray, n_columns: int, tape: Tape, sta
             row, leaf = bottom + height * block, first_row + node.column * block
             write_step(steps, position, node.code, row, top, stack[uint64(height)])
             write_cell(memory, cell, node.value)
-            top = row if arity else cell if is_constant else leaf
+            top = choose(arity > 0, row, choose(is_constant, cell, leaf))
             position += arity > 0
             cell += is_constant * (VECTOR_BYTES // memory.itemsize)
         if top < first_row:

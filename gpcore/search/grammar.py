@@ -11,7 +11,7 @@ import numpy as np
 from numpy import int64
 
 from gpcore.programs.costs import MAX_COST, Costs
-from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.jit import choose, inner_kernel, kernel
 from gpcore.programs.nodes import (
     CODES,
     CONSTANT,
@@ -247,7 +247,7 @@ def kept_site(sites: np.ndarray, index: int) -> Site:
 def toward(tree: np.ndarray, at: int, point: int) -> int:
     """Return the child of node `at` on the way down to node `point`."""
     second = second_child(tree, at)
-    return second if point >= second else at + 1
+    return choose(point >= second, second, at + 1)
 
 
 @kernel

@@ -59,6 +59,10 @@ def _walk(task: Task, scale: Scale, is_ratio: bool = False) -> list[Program]:
     )
     max_terms = min(int(rng.choice([6, 9, 12])), max(len(data) - 6, 3))
     start = atoms.polynomial(1 + len(task.variables), False) if task.is_noisy else []
+    if not task.is_noisy and not is_ratio and rng.random() < 0.6:
+        start = search.with_best_pair(
+            atoms.polynomial(int(rng.choice([1, 1 + len(task.variables), 4])), False), rng
+        )
     formulas = search.formulas(start, max_terms, _STEPS, rng, task.budget.max_evaluations or math.inf)
     task.work.evaluations += search.evaluations
     return [off_scale(formula, scale, data) for formula in formulas]
@@ -94,9 +98,11 @@ def _enumerated(task: Task, of_pairs: bool) -> list[Program]:
             trees[at] for at in rng.permutation(len(trees))[: _MOST_PIECES // (1 + len(functions))].tolist()
         ]
     sums = [tree for tree in pairs if tree.operator and tree.operator.name in ("add", "sub")]
-    return sums + [
+    calls = [
         Program.apply(function, argument) for function in functions for argument in task.variables + pairs
     ]
+    decays = [Program.apply("exp", -variable) for variable in task.variables if task.may_use("exp")]
+    return sums + calls + decays
 
 
 def _at_random_rates(task: Task) -> list[Program]:

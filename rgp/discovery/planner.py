@@ -172,7 +172,9 @@ class DiscoveryPlanner:
         """Stop at an exact fit or at plain noise, after a longer wait for a less convincing formula."""
         formula, loss, _ = self.champion
         if problem.critic.is_exact(loss):
-            doubt: float = max(formula.size - 20, 0) + 8 * max(n_free_constants(formula, digits=6) - 1, 0)
+            # A series also matches to twelve digits, the more easily the fewer the rows.
+            doubt: float = 2 * max(formula.size - 16, 0) + 12 * n_free_constants(formula, digits=5) ** 2
+            doubt *= 3 if len(problem.judged) < 50 else 1
             return "exact" if self.age >= doubt else None
         doubt = (
             8

@@ -21,7 +21,7 @@ def fit(X, y, stages=40, random_state=0, sample_weight=None, **parameters):
 def is_the_law(model, truth, tolerance=1e-9):
     with warnings.catch_warnings(action="ignore"):
         return model.formula_.size <= truth.size + 4 and np.allclose(
-            model.predict(FRESH), truth(FRESH), tolerance
+            model.formula_(FRESH), truth(FRESH), tolerance
         )
 
 
@@ -40,6 +40,11 @@ def is_the_law(model, truth, tolerance=1e-9):
 def test_laws_are_recovered_in_a_short_form(law):
     truth = parse(law)
     assert sum(is_the_law(fit(X, truth(X), 120, seed), truth) for seed in range(3)) >= 2
+
+
+def test_a_series_is_not_taken_for_the_law(rng):
+    X, truth = rng.uniform(-1, 1, (20, 1)), parse("1.5*(exp(x0) - exp(-x0))")
+    assert sum(is_the_law(fit(X, truth(X), 300, seed), truth) for seed in range(3)) >= 2
 
 
 def test_noise_gives_the_short_formula_and_ends_the_search(rng):

@@ -48,6 +48,8 @@ def test_every_form_keeps_the_values(tree):
         ("x0*x2 + x1*x2", "x2*(x0 + x1)"),
         ("sin(pi/2 - x0)", "cos(x0)"),
         ("(x0**2 - 1)/(x0 + 1) + x1", "x0 + x1 - 1"),
+        ("1 - cos(2*x0)", "2*sin(x0)**2"),
+        ("cos(x0 + pi/2 - 1)", "-sin(x0 - 1)"),
         ("x0*0.3333333333333333", "x0/3"),
     ],
 )
