@@ -38,7 +38,11 @@ def simplifications(expression: Expr, domain: Domain) -> Iterator[Expr]:
     normal = _normalise(expression, domain)
     yield (normal := sympy.cancel(normal))
     # As exponentials, trigonometric and hyperbolic identities are identities of polynomials.
-    yield sympy.cancel(sympy.expand(normal.rewrite(_CIRCULAR_AND_HYPERBOLIC, sympy.exp)))
+    exponentials = normal.rewrite(_CIRCULAR_AND_HYPERBOLIC, sympy.exp)
+    # Multiplying out joins exp(x/2) and exp(x), which `cancel` takes to be unrelated.
+    numerator, denominator = sympy.fraction(sympy.together(exponentials))
+    yield sympy.expand(numerator) / denominator
+    yield sympy.cancel(sympy.expand(exponentials))
     yield sympy.cancel(_normalise(sympy.trigsimp(expression), domain))
     yield sympy.simplify(expression)
 

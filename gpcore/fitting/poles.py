@@ -5,9 +5,11 @@ import numpy as np
 from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description
 from gpcore.programs.interpreter import evaluate
-from gpcore.programs.nodes import DIV
+from gpcore.programs.nodes import DIV, code_of
+from gpcore.programs.operators import builtin
 from gpcore.programs.program import Program
 
+_TURNING = [code_of(builtin(name)) for name in ("sin", "cos", "tan", "tanh")]
 _PROBES = 512  # of each kind
 _RANGES = 1.0  # how far past the range of y a prediction may go, in units of that range
 
@@ -28,6 +30,7 @@ class Probes:
         edges = np.where(rng.random(first.shape) < 0.5, lower, upper)
         between = first + rng.random((count, 1)) * (second - first)
         points = [between, np.where(some[0], third, first), np.where(some[1], edges, second)]
+        self._n_rows = max(len(data), 30)
         self.points = np.asfortranarray(np.concatenate(points))
         self._middle, self._reach = (data.y.max() + data.y.min()) / 2, (0.5 + _RANGES) * np.ptp(data.y)
 
@@ -41,8 +44,14 @@ class Probes:
         nodes = formula.nodes
         divisions = np.flatnonzero(nodes["code"] == DIV)
         divisors = [formula.subtree(at + 1 + nodes["size"][at + 1]) for at in divisions.tolist()]
-        values = evaluate([formula, *divisors], self.points)
-        if not np.isfinite(values[0]).all():
+        angles = [formula.subtree(at + 1) for at in np.flatnonzero(np.isin(nodes["code"], _TURNING)).tolist()]
+        values = evaluate([formula, *divisors, *angles], self.points)
+        values, angle_values = values[: 1 + len(divisors)], values[1 + len(divisors) :]
+        # A wave or a step that is finer than the rows can match their noise by luck.
+        if (
+            not np.isfinite(values[0]).all()
+            or (angle_values.max(axis=1) > angle_values.min(axis=1) + self._n_rows).any()
+        ):
             return 4.0
         if ((values[1:].min(axis=1) < 0) & (values[1:].max(axis=1) > 0)).any():
             return 2.0

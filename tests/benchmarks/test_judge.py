@@ -41,6 +41,7 @@ EXACT_REWRITES = [
     ("livermore-1", "x0 + sin(x0*x0) + x0/(x0 + x0 + x0)"),
     ("livermore-4", "log((x0*x0 + x0)*(x0*x0 + x0/x0))"),
     ("livermore-7", "(exp(x0) - exp(x0 - x0 - x0))*x0/(x0 + x0)"),
+    ("livermore-7", "2*tanh(0.5*x0)/(1 - tanh(0.5*x0)**2)"),
     ("livermore-8", "(exp(x0 + x0) + x0/x0)/(exp(x0) + exp(x0))"),
     ("livermore-11", "x0*x1/(x0/(x0*x0) + x1/(x1*x1))"),
     ("livermore-16", "exp(log(x0*x0)*x0/(x0 + x0 + x0 + x0 + x0))"),

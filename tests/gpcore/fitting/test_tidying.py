@@ -39,7 +39,14 @@ def test_of_two_exact_formulas_the_one_with_fewer_constants_is_shorter():
 
 @pytest.mark.parametrize(
     "text, is_safe",
-    [("x0 + x1", True), ("x0/x1 + 2", True), ("3 + 1e-9/(x0 - 1.5)", False), ("2 + sqrt(x0 - 0.999)", False)],
+    [
+        ("x0 + x1", True),
+        ("3 + sin(9*x0)", True),
+        ("3 + sin(84645*x0)", False),
+        ("x0/x1 + 2", True),
+        ("3 + 1e-9/(x0 - 1.5)", False),
+        ("2 + sqrt(x0 - 0.999)", False),
+    ],
 )
 def test_poles_and_holes_near_the_data_are_risks(text, is_safe):
     assert (Probes(Data.checked(X, X[:, 0] + X[:, 1])).risk(parse(text)) == 1) == is_safe
