@@ -56,7 +56,9 @@ class SubexpressionTracker:
         lines = [
             axes.plot(starts, mean, color=colour)[0] for mean, colour in zip(means.T, colours, strict=True)
         ]
-        for text in axes.legend(lines, map(str, self.subexpressions), fontsize="small").get_texts():
+        for text in axes.legend(
+            lines, map(str, self.subexpressions), fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
+        ).get_texts():
             text.set_parse_math(False)
         axes.set(xlabel="Generation", ylabel="Share of programs", ylim=(0, 1.02))
         return axes

@@ -51,7 +51,7 @@ def threads(options: Options) -> Iterator[Comparison]:
         our_search(friedman(n_rows), describe=agreement, n_jobs=n_jobs, **_settings(options))
         for n_jobs in (2, 1)
     )
-    yield Comparison(f"{n_rows:,} rows", {"2 threads": two}, {"1 thread": one}, repeats=3)
+    yield Comparison(f"{n_rows:,} rows", {"2 threads": two}, {"1 thread": one}, repeats=7)
 
 
 def _settings(options: Options) -> dict[str, Any]:

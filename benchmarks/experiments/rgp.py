@@ -18,7 +18,7 @@ from benchmarks.suites import select_problems
 from gpcore import parse
 
 _CHARGED_BUDGET = 2_000_000
-_TRACKED_GENERATIONS = 620  # twenty stages
+_TRACKED_STAGES, _STAGE_LENGTH = 60, 31
 
 
 def ablation(model: str, **parameters: Any) -> rgp.RGPRegressor:
@@ -38,8 +38,10 @@ def with_constants(**parameters: Any) -> rgp.RGPRegressor:
 
 def tracked(model: str, **parameters: Any) -> rgp.RGPRegressor:
     """One long run of plain GP, or as many generations of RGP."""
-    stages = 1 if model == "pure-gp" else 20
-    return ablation(model, stages=stages, generations=_TRACKED_GENERATIONS // stages - 1, **parameters)
+    stages = 1 if model == "pure-gp" else _TRACKED_STAGES
+    return ablation(
+        model, stages=stages, generations=_TRACKED_STAGES * _STAGE_LENGTH // stages - 1, **parameters
+    )
 
 
 def _work(model: rgp.RGPRegressor, split: Split) -> dict[str, int]:
@@ -87,7 +89,7 @@ def _initialisation_report(records: Sequence[Record], folder: Path) -> str:
 def _subexpression_report(records: Sequence[Record], folder: Path) -> str:
     """Repeat the first seed of each problem under a tracker, since a record holds no populations."""
     problems, methods = select_problems(list(group_by(records, "problem"))), list(group_by(records, "method"))
-    figure = new_figure(4.5 * len(methods), 2.9 * len(problems))
+    figure = new_figure(5.6 * len(methods), 2.7 * len(problems))
     for problem, row in zip(
         problems, figure.subplots(len(problems), len(methods), squeeze=False), strict=True
     ):
@@ -95,7 +97,7 @@ def _subexpression_report(records: Sequence[Record], folder: Path) -> str:
         for method, axes in zip(methods, row, strict=True):
             tracker = rgp.SubexpressionTracker(parse(str(problem.formula), list(problem.ranges)))
             tracked(method, callbacks=[tracker], random_state=0).fit(split.X_train, split.y_train)
-            tracker.plot(axes, window=5).set_title(f"{problem.name}: {method}")
+            tracker.plot(axes, window=_STAGE_LENGTH).set_title(f"{problem.name}: {method}")
     return f"{rate_table(records)}\n\n{save_figure(figure, folder / 'subexpressions.png')}"
 
 

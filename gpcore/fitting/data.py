@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.columns import as_matrix
+from gpcore.programs.columns import Columns, as_matrix, columns_of
 from gpcore.programs.tree import MAX_COLUMNS, Names
 
 
@@ -61,6 +61,21 @@ class Data:
         """The weights, scaled to sum to one."""
         relative = self.weights / self.weights.max()
         return relative / relative.sum()
+
+    def columns(self, dtype: np.dtype) -> Columns:
+        """Return X column by column, in one copy that all objectives on these data share."""
+        if dtype not in self._columns:
+            if max(self.X.max(), -self.X.min()) > np.finfo(dtype).max:
+                raise ValueError("X has values too large for float32: use dtype='float64'")
+            self._columns[dtype] = columns_of(np.asfortranarray(self.X, dtype))
+        return self._columns[dtype]
+
+    @cached_property
+    def _columns(self) -> dict[np.dtype, Columns]:
+        return {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Data, (self.X, self.y, self.weights, self.names)
 
     @cached_property
     def digest(self) -> str:

@@ -6,31 +6,58 @@ import numpy as np
 
 from gpcore.programs.columns import Columns
 from gpcore.programs.custom_loops import raise_failure
-from gpcore.programs.interpreter import record, run_program
+from gpcore.programs.interpreter import block_rows, record, run_program
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
 from gpcore.programs.rows import pointer, row_sums
 from gpcore.programs.tape import BATCH, Tape
-from gpcore.programs.threads import batches
+from gpcore.programs.threads import Threads, batches
 
 # A line fitted to the rows so far. `spread` is the weighted sum of squares of the output about its mean.
 _LINE = np.dtype([("mean", "f8"), ("spread", "f8"), ("slope", "f8"), ("error", "f8")], True)
+_SEGMENTS = 8
 
 _moments = row_sums(lambda g, y, w, g0, y0: (w * (g - g0), w * (g - g0) * (g - g0), w * (g - g0) * (y - y0)))
 _error = row_sums(lambda g, y, w, g0, y0, slope: (w * np.square(y - y0 - slope * (g - g0)),))
 _weighted = row_sums(lambda y, w: (w, w * y))
 
 
+def n_segments(columns: Columns) -> int:
+    """Rows are fitted in fixed segments, so that threads can share them and still agree to the last bit."""
+    return _SEGMENTS if columns.n_rows >= _SEGMENTS * block_rows(columns) else 1
+
+
 def squared_errors(
-    population: Population, columns: Columns, y: np.ndarray, weights: np.ndarray, slope: float | None
+    population: Population,
+    columns: Columns,
+    y: np.ndarray,
+    weights: np.ndarray,
+    slope: float | None,
+    threads: Threads = Threads(),
 ) -> np.ndarray:
     """Return the weighted sum of (y - slope*g)**2 for each output g; if slope is None, for the best line."""
-    lines = np.zeros(len(population), _LINE)
-    for part in batches(len(population), BATCH):
-        tape = record(population[part], columns)
-        _sweep(tape, columns, y, weights, slope is None, slope or 0.0, lines[part])
-    raise_failure()
-    return lines["error"]
+    segments = n_segments(columns)
+    lines, totals = np.zeros((segments, len(population)), _LINE), np.zeros((segments, 3))
+    goal = y, weights, slope is None, slope or 0.0
+
+    def sweep(own: slice) -> None:
+        for part in batches(len(population), BATCH):
+            _sweep(
+                record(population[part], columns),
+                columns,
+                goal,
+                own.start,
+                own.stop,
+                lines,
+                part.start,
+                part.stop,
+                totals,
+            )
+        raise_failure()
+
+    threads.map(sweep, batches(segments, segments, threads.count))
+    _join(lines, totals, slope is None, y)
+    return lines["error"][0]
 
 
 @inner_kernel
@@ -43,35 +70,64 @@ def is_flat(spread: float, level: float, like: np.ndarray) -> bool:
 def _sweep(
     tape: Tape,
     columns: Columns,
-    y: np.ndarray,
-    weights: np.ndarray,
-    fitted: bool,
-    slope: float,
+    goal: Any,
+    first: int,
+    last: int,
     lines: np.ndarray,
+    begin: int,
+    end: int,
+    totals: np.ndarray,
 ) -> None:
-    weight = mean = variation = 0.0
-    for start in range(0, columns.n_rows, tape.block):
-        count, position = min(tape.block, columns.n_rows - start), 0
-        target, w = pointer(y, start), pointer(weights, start)
-        block_weight, block_sum = _weighted(count, target, w)
-        block_mean = y.dtype.type(block_sum / block_weight)
-        block = (block_weight, np.float64(block_mean), _error(count, target, target, w, 0, block_mean, 0)[0])
-        link, gap = weight * block_weight / (weight + block_weight), block_mean - mean
-        weight += block_weight
-        share = block_weight / weight
-        for line in lines:
-            position, g = run_program(tape, position, columns, start, count)
+    """Fit programs `begin` to `end` on each of the segments `first` to `last`."""
+    y, weights, fitted, slope = goal
+    n_blocks = -(-columns.n_rows // tape.block)
+    for segment in range(first, last):
+        total = 0.0, 0.0, 0.0
+        for index in range(segment * n_blocks // len(lines), (segment + 1) * n_blocks // len(lines)):
+            start, position = index * tape.block, 0
+            count, target, w = (
+                min(tape.block, columns.n_rows - start),
+                pointer(y, start),
+                pointer(weights, start),
+            )
+            weight, weighted_sum = _weighted(count, target, w)
+            mean = np.float64(y.dtype.type(weighted_sum / weight))
+            block = weight, mean, _error(count, target, target, w, 0, mean, 0)[0]
+            total, meeting = _pooled(total, block)
+            for program in range(begin, end):
+                position, g = run_program(tape, position, columns, start, count)
+                if fitted:
+                    _merge(lines[segment, program], _fit_block(count, g, target, w, block, y), meeting)
+                else:
+                    lines[segment, program].error += _error(count, g, target, w, 0, 0, slope)[0]
+        totals[segment, 0], totals[segment, 1], totals[segment, 2] = total
+
+
+@kernel
+def _join(lines: np.ndarray, totals: np.ndarray, fitted: bool, like: np.ndarray) -> None:
+    """Merge every segment's lines into the first's."""
+    total = totals[0, 0], totals[0, 1], totals[0, 2]
+    for segment in range(1, len(lines)):
+        total, meeting = _pooled(total, (totals[segment, 0], totals[segment, 1], totals[segment, 2]))
+        for program, other in enumerate(lines[segment]):
             if fitted:
-                _merge(line, _fit_block(count, g, target, w, block, y), share, link, gap)
+                _merge(lines[0, program], (other.mean, other.spread, other.slope, other.error), meeting)
             else:
-                line.error += _error(count, g, target, w, 0, 0, slope)[0]
-        mean += share * gap
-        variation += block[2] + link * gap * gap
-    for line in lines:
+                lines[0, program].error += other.error
+    weight, _, variation = total
+    for line in lines[0]:
         if not (np.isfinite(line.error) and np.isfinite(line.spread)):
             line.error = np.inf
-        elif fitted and is_flat(line.spread, weight * line.mean * line.mean, y):
+        elif fitted and is_flat(line.spread, weight * line.mean * line.mean, like):
             line.error = variation
+
+
+@inner_kernel
+def _pooled(first: Any, second: Any) -> tuple[Any, Any]:
+    """Pool two groups' weight, mean of y and variation of y; also return what merging their lines needs."""
+    weight, gap = first[0] + second[0], second[1] - first[1]
+    share, link = second[0] / weight, first[0] * second[0] / weight
+    return (weight, first[1] + share * gap, first[2] + second[2] + link * gap * gap), (share, link, gap)
 
 
 @inner_kernel
@@ -88,9 +144,9 @@ def _fit_block(count: int, g: Any, y: Any, w: Any, block: Any, like: np.ndarray)
 
 
 @inner_kernel
-def _merge(line: Any, block: tuple[float, ...], share: float, link: float, y_gap: float) -> None:
+def _merge(line: Any, block: tuple[float, ...], meeting: tuple[float, ...]) -> None:
     """Join two fits. Every term added to the error is a square, so a tiny error keeps its digits."""
-    mean, spread, slope, error = block
+    (mean, spread, slope, error), (share, link, y_gap) = block, meeting
     gap = mean - line.mean
     total = line.spread + spread + link * gap * gap
     joint = (line.spread * line.slope + spread * slope + link * gap * y_gap) / total if total > 0 else 0.0

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.data import Data
-from gpcore.programs.columns import columns_of
 from gpcore.programs.interpreter import write_outputs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.tape import BATCH
-from gpcore.programs.threads import batches
+from gpcore.programs.threads import Threads, batches
 
 _OUTPUT_VALUES = 2**19  # held at once
 
@@ -38,13 +37,16 @@ class Objective(ABC):
     def __init__(self, data: Data, dtype: Any = np.float64) -> None:
         self.data = data
         self.dtype = checked_dtype(dtype)
-        if max(data.X.max(), -data.X.min()) > np.finfo(self.dtype).max:
-            raise ValueError("X has values too large for float32: use dtype='float64'")
-        self.columns = columns_of(np.asfortranarray(data.X, self.dtype))
+        self.columns = data.columns(self.dtype)
 
     @abstractmethod
     def losses(self, population: Population) -> np.ndarray:
         """Return each program's loss: lower is better, and inf ranks last."""
+
+    def shared_losses(self, population: Population, threads: Threads) -> np.ndarray:
+        """Return the same losses, with the work shared among threads."""
+        parts = [population[part] for part in batches(len(population), len(population), threads.count)]
+        return np.concatenate(threads.map(self.losses, parts))
 
     def model(self, program: Program) -> Any:
         """Return the program with its fitted readout, which is a `Program` if it can be written as one."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
-from gpcore.fitting.line_fit import squared_errors
+from gpcore.fitting.line_fit import n_segments, squared_errors
 from gpcore.fitting.losses import LossLike, as_loss
 from gpcore.fitting.objective import Objective
 from gpcore.fitting.projection import WEIGHTS, Target, Y, fit_outputs, output_losses, row_errors
@@ -20,6 +20,7 @@ from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_SECOND, VALUE
 from gpcore.programs.scratch import padded_rows
 from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
+from gpcore.programs.threads import Threads
 
 _DIGITS = 14  # of a readout's coefficients; past them lies only the rounding error of the fit
 
@@ -52,10 +53,24 @@ class RegressionObjective(Objective):
             self.exact_loss = self._rounding_error() ** self.loss.degree
 
     def losses(self, population: Population) -> np.ndarray:
+        return self._losses(population, Threads())
+
+    def shared_losses(self, population: Population, threads: Threads) -> np.ndarray:
+        # Threads that share out the rows stay evenly loaded, and each still sees every repeated subtree.
+        # A subclass may have losses of its own.
+        if (
+            self.loss.error is None
+            and type(self) is RegressionObjective
+            and n_segments(self.columns) % threads.count == 0
+        ):
+            return self._losses(population, threads)
+        return super().shared_losses(population, threads)
+
+    def _losses(self, population: Population, threads: Threads) -> np.ndarray:
         if self.loss.error is None:
             y, weights = self.target.rows[Y], self.target.rows[WEIGHTS]
             slope = None if self.linear_scaling else self.target.slope
-            losses = squared_errors(population, self.columns, y, weights, slope)
+            losses = squared_errors(population, self.columns, y, weights, slope, threads)
         else:
             losses = output_losses(self.target, self.outputs(population))
         with np.errstate(over="ignore"):

@@ -62,18 +62,23 @@ def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> 
     raise_failure()
 
 
+def block_rows(columns: Columns) -> int:
+    itemsize = columns.values.itemsize
+    return min(-(-columns.n_rows * itemsize // VECTOR_BYTES) * VECTOR_BYTES, _BLOCK_BYTES) // itemsize
+
+
 def record(population: Population, columns: Columns) -> Tape:
     """Plan the evaluation of a population. The tape is good until this thread records another."""
     population.require_columns(columns.n_columns)
     dtype = columns.values.dtype
-    row_bytes = min(-(-columns.n_rows * dtype.itemsize // VECTOR_BYTES) * VECTOR_BYTES, _BLOCK_BYTES)
+    block = block_rows(columns)
     # A stacked tape loads every column, which would be wasted on a few programs.
     plan = (
         stacked_tape
-        if row_bytes <= _FEW_BYTES and population.n_columns <= 8 * len(population)
+        if block * dtype.itemsize <= _FEW_BYTES and population.n_columns <= 8 * len(population)
         else shared_tape
     )
-    return plan(population, loop_table(population.custom, dtype), dtype, row_bytes // dtype.itemsize)
+    return plan(population, loop_table(population.custom, dtype), dtype, block)
 
 
 def by_name(X: Any, names: Names) -> Any:

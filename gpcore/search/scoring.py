@@ -1,6 +1,7 @@
 """Losses for a generation: each new program is tuned and scored once, in batches, within the budget."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -48,19 +49,14 @@ class Scorer:
         while done < len(population):
             batch = population[done : done + max(int(run.batch_size), 1) * self.threads.count]
             started = clock()
-            parts = [batch[part] for part in batches(len(batch), len(batch), self.threads.count)]
             try:
-                results = self.threads.map(self._score, parts)
+                losses[done : done + len(batch)] = self._score(batch)
             except BaseException:
                 run.remember(population[:done], np.fmin(losses[:done], np.inf))
                 raise
-            for part_losses, evaluations in results:
-                losses[done : done + len(part_losses)] = part_losses
-                done += len(part_losses)
-                run.work.evaluations += evaluations
-            now = clock()
-            pace = len(parts[0]) * _SECONDS_A_BATCH / max(now - started, 1e-9)
-            run.batch_size = min(pace, max(run.batch_size, 16 * len(parts[0])))
+            done, now, each = done + len(batch), clock(), len(batch) / self.threads.count
+            pace = each * _SECONDS_A_BATCH / max(now - started, 1e-9)
+            run.batch_size = min(pace, max(run.batch_size, 16 * each))
             if (
                 now >= self.allowance.deadline
                 and min(run.front.best_loss, np.fmin.reduce(losses[:done])) < math.inf
@@ -68,11 +64,15 @@ class Scorer:
                 break
         return np.fmin(losses[:done], np.inf)
 
-    def _score(self, population: Population) -> tuple[np.ndarray, int]:
-        passes = self.tuner(self.run.objective, population) if self.tuner else 0
-        losses = self.run.objective.losses(population)
-        if np.shape(losses) != (len(population),):
+    def _score(self, batch: Population) -> np.ndarray:
+        objective, threads = self.run.objective, self.threads
+        if self.tuner:
+            parts = [batch[part] for part in batches(len(batch), len(batch), threads.count)]
+            self.run.work.evaluations += sum(threads.map(partial(self.tuner, objective), parts))
+        losses = objective.shared_losses(batch, threads) if threads.count > 1 else objective.losses(batch)
+        if np.shape(losses) != (len(batch),):
             raise ValueError(
-                f"the objective gave losses of shape {np.shape(losses)} for {len(population)} programs"
+                f"the objective gave losses of shape {np.shape(losses)} for {len(batch)} programs"
             )
-        return losses, passes + len(population)
+        self.run.work.evaluations += len(batch)
+        return losses
