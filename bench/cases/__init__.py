@@ -7,6 +7,7 @@ from bench.cases.learners import laser_run, learners
 from bench.cases.real_data import real_data
 from bench.cases.runs import python_peers, runs, threads, tuned_runs
 from bench.cases.scaling import scaling
+from bench.cases.stages import default_rgp, published_rgp
 from bench.cases.start import start
 from bench.cases.steps import constant_fitting, variation
 from bench.comparison import Comparison
@@ -23,6 +24,8 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "start": start,
     "scaling": scaling,
     "real-data": real_data,
+    "published-rgp": published_rgp,
+    "default-rgp": default_rgp,
     "learners": learners,
     "laser-run": laser_run,
 }
