@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.fitting.critic import Critic
-from gpcore.fitting.description import describe
+from gpcore.fitting.description import Description, describe
 from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.fitting.snapping import rounded
@@ -47,6 +47,14 @@ class Finisher:
         """Scores a formula as it is written."""
         return self.objective.on(self.objective.data, linear_scaling=False)
 
+    @cached_property
+    def _description(self) -> Description | None:
+        return describe(self.plain, self.costs)
+
+    @cached_property
+    def _probes(self) -> Probes:
+        return Probes(self.objective.data)
+
     def formulas(self, programs: Iterable[Program], polish: bool) -> list[Program]:
         """Join programs to their readouts, after fitting their constants in full if `polish`."""
         y, programs = self.objective.data.y, [*programs]
@@ -77,7 +85,7 @@ class Finisher:
 
     def tidied(self, formula: Program, allowed: Callable[[Program], bool], deadline: float) -> list[Program]:
         """Return shorter forms of a formula, which are as good or nearly so."""
-        if describe(self.plain) is None:
+        if self._description is None:
             return []
         data = self.objective.data.sample(_TIDYING_ROWS)
         critic, formula = Critic(data, self.objective.loss, self.costs), formula.with_names(None)
@@ -109,17 +117,17 @@ class Finisher:
 
     def choose(self, front: Sequence[FrontEntry]) -> FrontEntry:
         """Return the entry that describes the data most briefly, with a handicap for poles and holes."""
-        if (description := describe(self.plain, self.costs)) is None or front[-1].loss < description.least:
+        if (description := self._description) is None or front[-1].loss < description.least:
             return front[-1]
         description = description.priced_for(front[-1].loss)
-        probes, chosen, shortest = Probes(self.objective.data), front[0], math.inf
+        chosen, shortest = front[0], math.inf
         for length, entry in sorted(
             ((description.length(e.formula, e.loss), e) for e in front), key=lambda pair: pair[0]
         ):
             if length >= shortest:
                 break
             guarded = description.length(
-                entry.formula, probes.guarded(entry.formula, entry.loss, description)
+                entry.formula, self._probes.guarded(entry.formula, entry.loss, description)
             )
             chosen, shortest = (entry, guarded) if guarded < shortest else (chosen, shortest)
         return chosen

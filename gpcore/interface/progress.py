@@ -1,7 +1,6 @@
 """A progress bar that shows the best formula so far."""
 
 import math
-import re
 from collections.abc import Callable
 from typing import Self
 
@@ -11,7 +10,7 @@ from gpcore.programs.jit import clock
 from gpcore.search.archives import Elite
 
 _SECONDS_BETWEEN_UPDATES = 0.25
-_LONG_NUMBER = re.compile(r"(?<![\w`])\d+\.\d{5,}(e[-+]\d+)?")
+_DIGITS = 4
 
 
 class Progress:
@@ -30,8 +29,7 @@ class Progress:
     def _show(self, share: float) -> None:
         self._bar.n = min(share, 1.0)
         if best := self._best():
-            text = _LONG_NUMBER.sub(lambda number: f"{float(number[0]):.4g}", str(best.program))
-            self._bar.set_postfix_str(f"loss {best.loss:.4g}: {text}", refresh=False)
+            self._bar.set_postfix_str(f"loss {best.loss:.4g}: {best.program.rounded(_DIGITS)}", refresh=False)
         self._bar.refresh()
         self._shown = clock()
 

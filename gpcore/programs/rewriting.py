@@ -52,7 +52,7 @@ class Rewriter:
         return program
 
     def forms(self, program: Program) -> list[Program]:
-        """Return the formula factored, multiplied out and over one denominator, each as short as it gets."""
+        """Return each of the formula's `equal_forms`, as short as it gets."""
         with contextlib.suppress(*_UNWRITABLE):
             form = self._algebra.form_of(program)
             forms = equal_forms(form)

@@ -20,7 +20,7 @@ from gpcore.programs.rows import INTP, VECTOR_BYTES, as_floats, emit_loop, load,
 
 RowFunction = Callable[[Any, Any], Any]
 VALUE, BY_FIRST, BY_SECOND = range(3)  # the parts of an operator: its value and its partial derivatives
-ROW, UNIFORM = -1, 0  # the masks
+ROW = -1  # the mask that reads a whole row
 
 
 def part_of(
