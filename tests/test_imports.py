@@ -13,7 +13,7 @@ MAY_IMPORT = {
     "laser": {"gpcore"},
     "rgp": {"gpcore"},
     "benchmarks": {"gpcore", "laser", "rgp"},
-    "bench": {"gpcore", "laser", "rgp"},
+    "bench": {"gpcore", "laser", "rgp", "benchmarks"},
 }
 LAYERS = ["programs", "fitting", "search", "interface"]
 

@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterator
 
 from bench.cases.evaluation import evaluation
+from bench.cases.fits import fits, settings
+from bench.cases.formulas import files, formulas, judging
 from bench.cases.learners import laser_run, learners
+from bench.cases.operators import custom, operators
+from bench.cases.prediction import models, predict
 from bench.cases.real_data import real_data
 from bench.cases.runs import python_peers, runs, threads, tuned_runs
 from bench.cases.scaling import scaling
@@ -15,6 +19,15 @@ from bench.options import Options
 
 CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "evaluation": evaluation,
+    "operators": operators,
+    "custom": custom,
+    "predict": predict,
+    "models": models,
+    "formulas": formulas,
+    "files": files,
+    "judging": judging,
+    "fits": fits,
+    "settings": settings,
     "variation": variation,
     "constant-fitting": constant_fitting,
     "runs": runs,

@@ -1,33 +1,43 @@
-"""Time and memory on many rows."""
+"""What ten times the rows, the columns or the population cost in time and memory."""
 
-import multiprocessing
-import resource
-import sys
+import tracemalloc
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from timeit import timeit
 
-from bench.comparison import Comparison, Figures
+from bench.cases.fits import BRIEF, brief_fit
+from bench.comparison import Comparison, Figures, Trial
 from bench.options import Options
-from bench.searches import friedman, our_search
 
-N_COLUMNS = 10
+_STEPS = {
+    "rows": (100, 1000, 10_000, 100_000, 1_000_000),
+    "columns": (5, 50, 500),
+    "population": (50, 500, 5000, 50_000),
+}
 
 
 def scaling(options: Options) -> Iterator[Comparison]:
-    """A default fit of 3 generations on 10 columns; the ratio is what ten times the rows cost."""
-    n_rows = options.pick(100_000, 100)
-    few, many = ({f"{rows:,} rows": partial(_in_a_new_process, rows)} for rows in (n_rows, 10 * n_rows))
-    yield Comparison(f"{N_COLUMNS} columns", few, many, repeats=3)
+    """Brief fits that grow tenfold from 1,000 rows, 5 columns and 500 programs; ratios are to the last."""
+    for name in options.pick([*BRIEF], ["Symbolic"]):
+        brief_fit(name, 100, 5)()
+        for axis, steps in _STEPS.items():
+            earlier: Figures = {}
+            for size in options.pick(steps, steps[:2]):
+                sizes = {"rows": 1000, "columns": 5, "population": 500, axis: size}
+                yield Comparison(
+                    f"{name}, {size:,} {axis}", {"gpcore": _trial(name, sizes, earlier)}, repeats=1
+                )
 
 
-def _in_a_new_process(n_rows: int, seed: int) -> Figures:
-    # A child of this process would inherit its peak memory.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-        return pool.submit(_fit, n_rows, seed).result()
+def _trial(name: str, sizes: dict[str, int], earlier: Figures) -> Trial:
+    def trial(seed: int) -> Figures:
+        fit = brief_fit(name, sizes["rows"], sizes["columns"], population_size=sizes["population"])
+        tracemalloc.start()  # it sees NumPy's arrays, and kernels allocate nothing
+        fit()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        figures = {"seconds": timeit(fit, number=1), "peak MB": peak / 1e6}
+        ratios = {f"{key} ratio": figures[key] / before for key, before in earlier.items()}
+        earlier.update(figures)
+        return figures | ratios
 
-
-def _fit(n_rows: int, seed: int) -> Figures:
-    figures = our_search(friedman(n_rows, N_COLUMNS), generations=3)(seed)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return figures | {"peak MB": peak / 1e6, "data MB": n_rows * (N_COLUMNS + 1) * 8 / 1e6}
+    return trial

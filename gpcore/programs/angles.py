@@ -40,7 +40,7 @@ def reduce_huge_angle(x: Lanes) -> tuple[Lanes, Lanes]:
     exponent = ((bits >> 52) + 1) & 1023
     whole = ((bits & ~(2047 << 52)) | (1075 << 52)).view()  # x in units of its last place
     parts = [
-        gather("quarter_turns", _quarter_turns_in_a_unit(), exponent * _PARTS + part)
+        gather(_quarter_turns_in_a_unit(), exponent * _PARTS + part)
         for part in range(_PARTS)
     ]
     (first, first_low), (second, second_low), (third, third_low) = (

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column
+from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column, padded
 from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
 from gpcore.programs.row_loops import VALUE, run_loop
-from gpcore.programs.rows import VECTOR_BYTES, finish_streaming, pointer, shifted, stream_vectors
+from gpcore.programs.rows import VECTOR_BYTES, distance, finish_streaming, pointer, shifted, stream_vectors
+from gpcore.programs.scratch import scratch
 from gpcore.programs.sharing import shared_tape
 from gpcore.programs.stacking import stacked_tape
 from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape
@@ -58,7 +59,9 @@ def evaluate(
 
 def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> None:
     """Evaluate into `out`, whose rows may be longer than the data's."""
-    _write_outputs(record(population, columns), columns, out, out.nbytes > _CACHED_BYTES)
+    tape = record(population, columns)
+    detours = scratch("detours", tape.memory.nbytes // _BLOCK_BYTES + 2, np.int64)
+    _write_outputs(tape, columns, detours, out, out.nbytes > _CACHED_BYTES)
     raise_failure()
 
 
@@ -94,37 +97,82 @@ def by_name(X: Any, names: Names) -> Any:
 @inner_kernel
 def run_program(tape: Tape, position: int, columns: Columns, start: int, count: int) -> tuple[int, Any]:
     """Run the steps of one program on a block; return the next position and a pointer to the output."""
-    memory, first_row = tape.memory, tape.first_row
+    memory = tape.memory
     while True:
         step = tape.steps[np.uint64(position)]
         position += 1
         if step.code > LOAD:
-            run_loop(
-                tape.loops[VALUE, np.uint64(step.code)],
-                pointer(memory, step.out),
-                pointer(memory, step.a),
-                pointer(memory, step.b),
-                count if step.out >= first_row else 1,
-                -np.int64(step.a >= first_row),
-                -np.int64(step.b >= first_row),
-            )
+            _apply(tape, step, count, pointer(memory, step.out), pointer(memory, step.a), pointer(memory, step.b))
         elif step.code == OUTPUT:
             return position, pointer(memory, step.a)
         else:
             load_column(columns, step.a, start, count, memory, step.out)
 
 
+@inner_kernel
+def _run_without_copies(
+    tape: Tape, position: int, columns: Columns, start: int, count: int, detours: np.ndarray, target: Any
+) -> tuple[int, Any]:
+    """Do the same on whole vectors, but read columns where they lie, and compute the root in any `target`.
+
+    `detours` says for each row of the tape how far away its values are.
+    """
+    while True:
+        step = tape.steps[np.uint64(position)]
+        position += 1
+        if step.code == OUTPUT:
+            return position, _find(tape, detours, step.a)
+        out = own = pointer(tape.memory, step.out)
+        if step.code > LOAD:
+            following = tape.steps[np.uint64(position)]
+            if target is not None and following.code == OUTPUT and following.a == step.out:
+                out = target
+            _apply(tape, step, count, out, _find(tape, detours, step.a), _find(tape, detours, step.b))
+            detour = distance(own, out)
+        elif columns.row_stride == 1:
+            detour = distance(own, pointer(columns.values, step.a * columns.column_stride + start))
+        else:
+            load_column(columns, step.a, start, count, tape.memory, step.out)
+            detour = 0
+        detours[_row_number(tape, step.out)] = detour
+
+
+@inner_kernel
+def _row_number(tape: Tape, place: int) -> np.uint64:
+    """Count a full block's rows from 1; all cells are number 0."""
+    return np.uint64(max((place - tape.first_row) * tape.memory.itemsize // _BLOCK_BYTES + 1, 0))
+
+
+@inner_kernel
+def _find(tape: Tape, detours: np.ndarray, place: int) -> Any:
+    return shifted(pointer(tape.memory, place), detours[_row_number(tape, place)])
+
+
+@inner_kernel
+def _apply(tape: Tape, step: Any, count: int, out: Any, a: Any, b: Any) -> None:
+    loop, first_row = tape.loops[VALUE, np.uint64(step.code)], tape.first_row
+    a_mask, b_mask = -np.int64(step.a >= first_row), -np.int64(step.b >= first_row)
+    run_loop(loop, out, a, b, count if step.out >= first_row else 1, a_mask, b_mask)
+
+
 @kernel
-def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray, streams: bool) -> None:
+def _write_outputs(tape: Tape, columns: Columns, detours: np.ndarray, out: np.ndarray, streams: bool) -> None:
     for start in range(0, columns.n_rows, tape.block):
         count, position = min(tape.block, columns.n_rows - start), 0
+        is_whole = tape.block * out.itemsize == _BLOCK_BYTES and count == padded(count, out)
         for program in range(len(out)):
-            position, output = run_program(tape, position, columns, start, count)
             at = program * out.shape[1] + start
-            if streams and count == tape.block:
+            row = pointer(out, at)
+            if is_whole and streams:
+                position, output = _run_without_copies(tape, position, columns, start, count, detours, None)
                 _stream_row(count, output, out, at)
+                continue
+            if is_whole:
+                position, output = _run_without_copies(tape, position, columns, start, count, detours, row)
             else:
-                copy_row(count, pointer(out, at), output)
+                position, output = run_program(tape, position, columns, start, count)
+            if distance(row, output):
+                copy_row(count, row, output)
     finish_streaming()
 
 

@@ -5,13 +5,14 @@ LLVM splits a vector over whatever registers the processor has, so results do no
 
 from __future__ import annotations
 
+import hashlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import cgutils, registry
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 FLOATS = {32: ir.FloatType(), 64: ir.DoubleType()}
@@ -76,6 +77,17 @@ class Lanes(NDArrayOperatorsMixin):
         if bits == self.bits:
             return self
         return self._cast("fpext" if bits > self.bits else "fptrunc", FLOATS[bits])
+
+    def halves(self) -> tuple[Lanes, Lanes]:
+        half = self.count // 2
+        return self._picked(self, range(half)), self._picked(self, range(half, self.count))
+
+    def joined(self, other: Lanes) -> Lanes:
+        return self._picked(other, range(2 * self.count))
+
+    def _picked(self, other: Lanes, picks: range) -> Lanes:
+        indices = ir.VectorType(INT32, len(picks))(list(picks))
+        return Lanes(self.builder, self.builder.shuffle_vector(self.value, other.value, indices))
 
     def _cast(self, instruction: str, element: ir.Type) -> Lanes:
         kind = ir.VectorType(element, self.count)
@@ -148,18 +160,33 @@ def exact_sum(a: Any, b: Any) -> tuple[Lanes, Lanes]:
     return high, (a - (high - part)) + (b - part)
 
 
-def gather(name: str, table: np.ndarray, index: Lanes) -> Lanes:
-    """Look up each lane in a flat table of float64, which becomes part of the code under `name`."""
-    builder, kind = index.builder, ir.VectorType(FLOATS[64], index.count)
+def gather(table: np.ndarray, index: Lanes) -> Lanes:
+    """Look up each lane in a flat table, which becomes part of the code, of floats as wide as the index."""
+    builder, data = index.builder, table.astype(f"f{index.bits // 8}").tobytes()
+    zero, name = index.like(0).view(), f"table_{hashlib.sha256(data).hexdigest()[:16]}"
     if name not in builder.module.globals:
-        cgutils.global_constant(builder, name, cgutils.make_bytearray(table.tobytes())).align = 8
-    start = builder.ptrtoint(builder.module.globals[name], ir.IntType(64))
-    addresses = Lanes.splat(builder, start, index.count) + (index << 3)
-    pointers = builder.inttoptr(addresses.value, ir.VectorType(FLOATS[64].as_pointer(), index.count))
-    arguments = [pointers, INT32(8), (index == index).value, kind(None)]
-    return Lanes(
-        builder, call(builder, f"llvm.masked.gather.v{index.count}f64.v{index.count}p0", kind, arguments)
-    )
+        cgutils.global_constant(builder, name, cgutils.make_bytearray(data)).align = 8
+    start, element = builder.ptrtoint(builder.module.globals[name], ir.IntType(64)), zero.value.type.element
+    offsets = index._cast("zext", ir.IntType(64)) * (index.bits // 8)
+    addresses = (Lanes.splat(builder, start, index.count) + offsets)._cast("inttoptr", element.as_pointer())
+    arguments = [addresses.value, INT32(4), (index == index).value, zero.value]
+    name = f"llvm.masked.gather.{zero.suffix}.v{index.count}p0"
+    return Lanes(builder, call(builder, name, zero.value.type, arguments))
+
+
+def one_of_16(table: Sequence[float], index: Lanes) -> Lanes:
+    """Gather by the lowest four bits of the index. AVX-512 holds such a table in registers."""
+    features = registry.cpu_target.target_context.codegen().magic_tuple()[2]
+    if "+avx512f" not in features:
+        return gather(np.array(table), index & 15)
+    if index.count * index.bits > 512:
+        return Lanes.joined(*(one_of_16(table, half) for half in index.halves()))
+    kind = index.view().value.type
+    if index.bits == 32:
+        name, arguments = "permvar.sf", [kind(list(table)), index.value]
+    else:
+        name, arguments = "vpermi2var.pd", [kind(list(table[:8])), index.value, kind(list(table[8:]))]
+    return Lanes(index.builder, call(index.builder, f"llvm.x86.avx512.{name}.512", kind, arguments))
 
 
 def _alike(*operands: Any) -> list[Lanes]:

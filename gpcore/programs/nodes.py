@@ -11,7 +11,7 @@ from numba.core.cgutils import pack_array, raw_memmove
 from numba.extending import intrinsic
 
 from gpcore.programs.jit import inner_kernel
-from gpcore.programs.operators import BUILTIN, BY_SPELLING, Operator
+from gpcore.programs.operators import BY_SPELLING, OPERATORS, Operator
 from gpcore.programs.rows import pointer
 
 NODE = np.dtype([("code", "u1"), ("arity", "u1"), ("size", "u2"), ("column", "u4"), ("value", "f8")], True)
@@ -19,12 +19,12 @@ PACKED_NODE = struct.Struct("=BBHId")
 
 # A code says what a node is. Users' operators follow the built-in ones, in a program's own order.
 CONSTANT, VARIABLE, FIRST_OPERATOR = 0, 1, 2
-FIRST_CUSTOM = FIRST_OPERATOR + len(BUILTIN)
+FIRST_CUSTOM = FIRST_OPERATOR + len(OPERATORS)
 CODES = 64  # a set of codes fits one integer
 MAX_SIZE = 10_000
 
 Custom = tuple[Operator, ...]
-_BUILTIN_CODES = {operator: code for code, operator in enumerate(BUILTIN, FIRST_OPERATOR)}
+_BUILTIN_CODES = {operator: code for code, operator in enumerate(OPERATORS, FIRST_OPERATOR)}
 
 
 def code_of(operator: Operator, custom: Custom = ()) -> int:
@@ -35,7 +35,7 @@ ADD, MUL, DIV = (code_of(BY_SPELLING[name]) for name in ("add", "mul", "div"))
 
 
 def operator_of(code: int, custom: Custom) -> Operator:
-    return BUILTIN[code - FIRST_OPERATOR] if code < FIRST_CUSTOM else custom[code - FIRST_CUSTOM]
+    return OPERATORS[code - FIRST_OPERATOR] if code < FIRST_CUSTOM else custom[code - FIRST_CUSTOM]
 
 
 def custom_among(operators: Iterable[Operator]) -> Custom:

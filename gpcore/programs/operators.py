@@ -96,7 +96,7 @@ class Operator:
 
 def builtin(name: str) -> Operator:
     if name not in BY_SPELLING:
-        raise ValueError(f"unknown operator {name!r}: choose from {', '.join(op.name for op in BUILTIN)}")
+        raise ValueError(f"unknown operator {name!r}: choose from {', '.join(op.name for op in OPERATORS)}")
     return BY_SPELLING[name]
 
 
@@ -132,7 +132,7 @@ _TINY = 1e-6  # protected operators treat anything smaller as zero
 _LARGEST_EXPONENT = 80  # exp of it is finite in float32
 
 # fmt: off
-BUILTIN = (
+OPERATORS = (
     Operator("add", np.add, lambda a, b: (1, 1), text="{0} + {1}", binding=Binding.SUM),
     Operator("sub", np.subtract, lambda a, b: (1, -1), text="{0} - {1}", binding=Binding.SUM),
     Operator("mul", np.multiply, lambda a, b: (b, a), text="{0}*{1}", binding=Binding.PRODUCT),
@@ -165,5 +165,5 @@ BUILTIN = (
 )
 # fmt: on
 
-BY_SPELLING |= {name: operator for operator in BUILTIN for name in (operator.name, operator.spelling)}
+BY_SPELLING |= {name: operator for operator in OPERATORS for name in (operator.name, operator.spelling)}
 BY_SPELLING |= {"negative": BY_SPELLING["neg"], "power": BY_SPELLING["pow"]}

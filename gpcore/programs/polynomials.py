@@ -14,6 +14,14 @@ def series(
 ) -> Lanes:
     """Evaluate sum(term(k) * x**k) on `domain`, cut to the degree for float32 or for float64."""
     coefficients = _economised(term, domain, degrees[x.bits == 64])
+    if len(coefficients) < 7:
+        return _horner(x, coefficients)
+    # Two chains of half the length keep the processor busier than one. The largest term still comes last.
+    odd, even = (_horner(x * x, coefficients[first::2]) for first in (1, 2))
+    return multiply_add(multiply_add(even, x, odd), x, coefficients[0])
+
+
+def _horner(x: Lanes, coefficients: list[float]) -> Lanes:
     result = x.like(coefficients[-1])
     for coefficient in reversed(coefficients[:-1]):
         result = multiply_add(result, x, coefficient)

@@ -15,12 +15,13 @@ from numba.extending import intrinsic
 
 from gpcore.programs.jit import kernel
 from gpcore.programs.lanes import FLOATS, Lanes
-from gpcore.programs.operators import BUILTIN, Operator
+from gpcore.programs.operators import OPERATORS, Operator
 from gpcore.programs.rows import INTP, VECTOR_BYTES, as_floats, emit_loop, load, store
 
 RowFunction = Callable[[Any, Any], Any]
 VALUE, BY_FIRST, BY_SECOND = range(3)  # the parts of an operator: its value and its partial derivatives
 ROW = -1  # the mask that reads a whole row
+_LONG = 40  # instructions
 
 
 def part_of(
@@ -82,19 +83,33 @@ def loop_emitter(functions: Callable[[int], Sequence[RowFunction]]) -> Any:
 
 
 def define_loop(module: ir.Module, function: RowFunction, bits: int) -> ir.Function:
+    """A long function takes two vectors a step, so that one is worked on while the other waits."""
+    single = _define_loop(ir.Module(), function, bits, paired=False)
+    is_long = sum(len(block.instructions) for block in single.blocks) > _LONG
+    return _define_loop(module, function, bits, paired=is_long)
+
+
+def _define_loop(module: ir.Module, function: RowFunction, bits: int, paired: bool) -> ir.Function:
     loop = ir.Function(module, _loop_type(bits), module.get_unique_name("row_loop"))
     loop.linkage = "internal"
     builder, width = ir.IRBuilder(loop.append_basic_block()), VECTOR_BYTES * 8 // bits
     out, a, b, count, a_mask, b_mask = loop.args
 
-    def read(row: ir.Value, index: ir.Value) -> Lanes:
-        return load(builder, builder.gep(row, [index]), width)
+    def read(row: ir.Value, mask: ir.Value, indices: list[ir.Value]) -> Lanes:
+        vectors = (load(builder, builder.gep(row, [builder.and_(at, mask)]), width) for at in indices)
+        return functools.reduce(Lanes.joined, vectors)
 
     def step(index: ir.Value) -> None:
-        first, second = read(a, builder.and_(index, a_mask)), read(b, builder.and_(index, b_mask))
-        store(builder.gep(out, [index]), as_floats(function(first, second), first))
+        indices = [index]
+        if paired:  # a last vector with no partner is done twice
+            second = builder.add(index, INTP(width))
+            indices.append(builder.select(builder.icmp_signed("<", second, count), second, index))
+        first = read(a, a_mask, indices)
+        result = as_floats(function(first, read(b, b_mask, indices)), first)
+        for at, vector in zip(indices, result.halves() if paired else [result], strict=True):
+            store(builder.gep(out, [at]), vector)
 
-    emit_loop(builder, count, width, step)
+    emit_loop(builder, count, width * (1 + paired), step)
     builder.ret_void()
     return loop
 
@@ -104,10 +119,10 @@ def _loop_type(bits: int) -> ir.FunctionType:
 
 
 _emit_values = loop_emitter(
-    lambda bits: [lambda a, b: a, *(part_of(operator, VALUE, bits) for operator in BUILTIN)]
+    lambda bits: [lambda a, b: a, *(part_of(operator, VALUE, bits) for operator in OPERATORS)]
 )
 _emit_derivatives = loop_emitter(
-    lambda bits: [part_of(operator, part, bits) for part in (BY_FIRST, BY_SECOND) for operator in BUILTIN]
+    lambda bits: [part_of(operator, part, bits) for part in (BY_FIRST, BY_SECOND) for operator in OPERATORS]
 )
 
 
@@ -124,9 +139,9 @@ def _derivative_loops(addresses: np.ndarray, like: np.ndarray) -> None:
 @functools.cache
 def builtin_loops(part: int, dtype: np.dtype) -> np.ndarray:
     """Return the addresses of one part of every built-in operator. Before them is a loop that copies."""
-    addresses = np.zeros(1 + 2 * len(BUILTIN), np.intp)
+    addresses = np.zeros(1 + 2 * len(OPERATORS), np.intp)
     if part == VALUE:
         _value_loops(addresses, np.empty(0, dtype))
     else:
         _derivative_loops(addresses[1:], np.empty(0, dtype))
-    return addresses[len(BUILTIN) * (part == BY_SECOND) :][: 1 + len(BUILTIN)]
+    return addresses[len(OPERATORS) * (part == BY_SECOND) :][: 1 + len(OPERATORS)]

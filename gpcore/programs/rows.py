@@ -34,9 +34,25 @@ def pointer(typing_context: Any, array: Any, offset: Any) -> Any:
 @intrinsic
 def shifted(typing_context: Any, address: Any, offset: Any) -> Any:
     """In a kernel: a `pointer`, moved on by so many elements."""
-    return address(address, types.intp), lambda context, builder, _, values: builder.gep(
-        values[0], values[1:]
-    )
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        # By way of an integer, since the result may lie in another array.
+        size = INTP(address.dtype.bitwidth // 8)
+        moved = builder.add(builder.ptrtoint(arguments[0], INTP), builder.mul(arguments[1], size))
+        return builder.inttoptr(moved, arguments[0].type)
+
+    return address(address, types.intp), generate
+
+
+@intrinsic
+def distance(typing_context: Any, origin: Any, address: Any) -> Any:
+    """In a kernel: the elements from one `pointer` to another."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        first, second = (builder.ptrtoint(argument, INTP) for argument in arguments)
+        return builder.sdiv(builder.sub(second, first), INTP(origin.dtype.bitwidth // 8))
+
+    return types.intp(origin, address), generate
 
 
 def row_map(function: Callable[..., Any]) -> Any:
@@ -198,13 +214,6 @@ class _Rows:
 
 
 def _add_lanes(lanes: Lanes) -> ir.Value:
-    builder = lanes.builder
-
-    def part(start: int, count: int) -> Lanes:
-        picks = ir.VectorType(INT32, count)(list(range(start, start + count)))
-        return Lanes(builder, builder.shuffle_vector(lanes.value, lanes.value, picks))
-
     while lanes.count > 1:
-        half = lanes.count // 2
-        lanes = part(0, half) + part(half, half)
-    return builder.extract_element(lanes.with_bits(64).value, INT32(0))
+        lanes = np.add(*lanes.halves())
+    return lanes.builder.extract_element(lanes.with_bits(64).value, INT32(0))

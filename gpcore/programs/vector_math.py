@@ -1,7 +1,9 @@
 """Transcendental functions on lanes: within 4 ulp of NumPy, with the same NaNs and infinities."""
 
+import functools
 import math
 from collections.abc import Callable
+from decimal import Context, Decimal
 from fractions import Fraction
 from math import comb, factorial, inf, nan, pi
 from typing import Any
@@ -9,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from gpcore.programs.angles import half_pi, reduce_huge_angle
-from gpcore.programs.lanes import Lanes, copysign, exact_product, exact_sum, fma, multiply_add, rarely, where
+from gpcore.programs.lanes import Lanes, copysign, exact_product, fma, multiply_add, one_of_16, rarely, where
 from gpcore.programs.polynomials import series
 
-_LN2 = Fraction("0.693147180559945309417232121458176568075500134360255254120680009")
+_LN2 = Fraction(Decimal(2).ln(Context(50)))
 _MANTISSA_BITS = {32: 23, 64: 52}
 _EXPONENT_BIAS = {32: 127, 64: 1023}
 # Three floats of pi/2 reduce an angle accurately up to here.
@@ -57,10 +59,16 @@ def _sine(r: Lanes, quarters: Lanes) -> Lanes:
     return (where((quarters & 1) == 0, sine, cosine).view() ^ sign).view()
 
 
+@functools.cache
+def _tangent_term(k: int) -> float:
+    """Return the Taylor coefficient of x**(2*k + 1), which follows from tan' = 1 + tan**2."""
+    return sum(_tangent_term(i) * _tangent_term(k - 1 - i) for i in range(k)) / (2 * k + 1) if k else 1.0
+
+
 def _tangent(r: Lanes, quarters: Lanes) -> Lanes:
-    sine, cosine = _sine_and_cosine(r)
-    even = (quarters & 1) == 0
-    return where(even, sine, -cosine) / where(even, cosine, sine)
+    z = r * r
+    tangent = r * multiply_add(z, series(z, lambda k: _tangent_term(k + 1), (0, 0.63), (5, 13)), 1)
+    return where((quarters & 1) == 0, tangent, -1 / tangent)
 
 
 def _for_any_angle(function: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Lanes], Lanes]:
@@ -76,89 +84,93 @@ def _for_any_angle(function: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Lanes
     return apply
 
 
-def _small_expm1_over_x(r: Lanes) -> Lanes:
-    return multiply_add(r, series(r, lambda k: 1 / factorial(k + 2), (-0.347, 0.347), (4, 9)), 1)
-
-
 def _power_of_two(k: Lanes) -> Lanes:
     return ((k + _EXPONENT_BIAS[k.bits]) << _MANTISSA_BITS[k.bits]).view()
 
 
 def exp(x: Lanes, low_part: Lanes | None = None) -> Lanes:
-    limit = 105 if x.bits == 32 else 750
-    r, k = _reduce(where(x < -limit, -limit, where(x > limit, limit, x)), _LN2, 2)
-    if low_part is not None:
-        r = r + where(abs(x) < limit, low_part, 0)
-    half = k >> 1  # two factors, so that overflow and subnormals round as they should
-    return multiply_add(r, _small_expm1_over_x(r), 1) * _power_of_two(half) * _power_of_two(k - half)
+    r, sixteenths = _reduce(x, _LN2 / 16, 2)
+    r = r if low_part is None else r + low_part
+    root, k = one_of_16([2 ** (i / 16) for i in range(16)], sixteenths), sixteenths >> 4
+    mantissa = multiply_add(root * r, series(r, lambda k: 1 / factorial(k + 1), (-0.022, 0.022), (2, 6)), root)
+    normal, limit = (87, 105) if x.bits == 32 else (708, 750)
+
+    def extreme() -> Lanes:
+        half = k >> 1  # two factors, so that overflow and subnormals round as they should
+        scaled = mantissa * _power_of_two(half) * _power_of_two(k - half)
+        return where(x < -limit, 0, where(x > limit, inf, scaled))
+
+    return rarely(abs(x) > normal, extreme, mantissa * _power_of_two(k))
 
 
 def tanh(x: Lanes) -> Lanes:
     r, k = _reduce(where(abs(x) > 20, 40, 2 * abs(x)), _LN2, 2)
     scale = _power_of_two(k)
-    expm1 = multiply_add(scale * r, _small_expm1_over_x(r), scale - 1)
+    ratio = series(r, lambda k: 1 / factorial(k + 1), (-0.347, 0.347), (5, 10))
+    expm1 = multiply_add(scale * r, ratio, scale - 1)
     return copysign(expm1 / (expm1 + 2), x)
 
 
-def _exponent_and_mantissa(x: Lanes) -> tuple[Lanes, Lanes]:
-    """Return k and m, where x = m * 2**k and m lies between sqrt(1/2) and sqrt(2)."""
-    shift = _MANTISSA_BITS[x.bits]
-    subnormal = x < 2.0 ** (1 - _EXPONENT_BIAS[x.bits])
-    bits = where(subnormal, x * 2.0**shift, x).view()
-    k = (bits - x.like(math.sqrt(0.5)).view()) >> shift
-    rounder = x.like(_rounder(x))
-    exponent = (k + rounder.view()).view() - where(subnormal, rounder + shift, rounder)
-    return exponent, (bits - (k << shift)).view()
-
-
-def _with_log_edges(x: Lanes, usual: Lanes) -> Lanes:
-    return where((x > 0) & (x < inf), usual, where(x == 0, -inf, where(x < 0, nan, x)))
+def _take_apart(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
+    """Return k and m, where x = m * 2**k and m lies between `lowest` and twice that."""
+    shift, rounder = _MANTISSA_BITS[x.bits], x.like(_rounder(x))
+    subnormal = abs(x) < 2.0 ** (1 - _EXPONENT_BIAS[x.bits])
+    bits = rarely(subnormal, lambda: (x * 2.0**shift).view() - (shift << shift), x.view())
+    k = (bits - x.like(lowest).view()) >> shift
+    return (k + rounder.view()).view() - rounder, (bits - (k << shift)).view()
 
 
 def log(x: Lanes) -> Lanes:
-    k, m = _exponent_and_mantissa(x)
+    k, m = _take_apart(x, math.sqrt(0.5))
     f = m - 1
     s = f / (m + 1)
     z = s * s
     # log(m) = 2*artanh(s), and 2*s = f - s*f keeps the exact f in the lead.
     rest = multiply_add(z, series(z, lambda k: 2 / (2 * k + 3), (0, 0.0295), (2, 6)), -f)
-    return _with_log_edges(x, multiply_add(k, float(_LN2), multiply_add(s, rest, f)))
+    usual = multiply_add(k, float(_LN2), multiply_add(s, rest, f))
+    return where((x > 0) & (x < inf), usual, where(x == 0, -inf, where(x < 0, nan, x)))
+
+
+def _coarse_and_fine(number: Fraction, like: Lanes) -> tuple[float, float]:
+    """Split a logarithm, so that sums of the first parts' multiples by any exponent are exact."""
+    unit = Fraction(1, 2 ** (16 if like.bits == 32 else 42))
+    return float(number // unit * unit), float(number % unit)
 
 
 def _precise_log(x: Lanes) -> tuple[Lanes, Lanes]:
-    """Return log(x) as a sum of two floats, since exp magnifies its error up to 700 times."""
-    k, m = _exponent_and_mantissa(x)
-    f = m - 1
-    divisor, divisor_low = exact_sum(2, f)
-    reciprocal = 1 / divisor
-    s = f * reciprocal
-    s_low = fma(-s, divisor_low, fma(-s, divisor, f)) * reciprocal
-    z, z_low = exact_product(s, s)
-    cube, cube_low = exact_product(z, s)
-    two_thirds, two_thirds_low = _parts(Fraction(2, 3), x, 2)
-    rest = multiply_add(z, series(z, lambda k: 2 / (2 * k + 5), (0, 0.0295), (7, 7)), two_thirds_low)
-    factor, factor_low = exact_sum(two_thirds, rest)
-    term, term_low = exact_product(cube, factor)
-    term_low += cube * factor_low + (cube_low + z_low * s) * factor + 2 * s_low * (1 + z + z * z)
-    log_m, log_m_low = exact_sum(2 * s, term)
-    ln2, ln2_low = _parts(_LN2, x, 2)
-    whole, whole_low = exact_product(k, ln2)
-    high, low = exact_sum(whole, log_m)
-    return _with_log_edges(x, high), low + (log_m_low + term_low + (whole_low + k * ln2_low))
+    """Return log(x), for a finite x > 0, as a sum of two floats: exp magnifies its error 700 times."""
+    k, m = _take_apart(x, 63 / 64)
+    nearest = multiply_add(m, 16, _rounder(x)).view()  # sixteenth
+    inverses = [int(512 / (16 + i) + 0.45) / 32 for i in range(16)]  # so short that r is exact
+    logs = [_coarse_and_fine(-Fraction(Decimal(inverse).ln(Context(50))), x) for inverse in inverses]
+    coarse, fine = (
+        multiply_add(k, ln2, one_of_16(table, nearest))
+        for ln2, table in zip(_coarse_and_fine(_LN2, x), zip(*logs, strict=True), strict=True)
+    )
+    r = fma(m, one_of_16(inverses, nearest), -1)
+    first, half = coarse + r, -0.5 * r
+    second = fma(half, r, first)
+    low = fine + ((coarse - first) + r) + fma(half, r, first - second)
+    rest = series(r, lambda k: -2 * (-1) ** k / (k + 3), (-0.047, 0.041), (3, 9))
+    low = multiply_add(half * r * r, rest, low)
+    high = second + low
+    return high, (second - high) + low
 
 
 def power(x: Lanes, y: Lanes) -> Lanes:
-    if x.bits == 32:
-        magnitude = exp(y.with_bits(64) * log(abs(x).with_bits(64))).with_bits(32)
-    else:
-        high, low = _precise_log(abs(x))
-        product, product_low = exact_product(y, high)
-        magnitude = exp(product, multiply_add(y, low, product_low))
-    whole = np.floor(y) == y
-    odd = whole & (np.floor(y * 0.5) != y * 0.5)
-    result = where(odd, copysign(magnitude, x), magnitude)
-    result = where((x < 0) & (x > -inf) & ~whole, nan, result)
-    return where((y == 0) | (x == 1) | ((x == -1) & (abs(y) == inf)), 1, result)
+    high, low = _precise_log(abs(x))
+    product, product_low = exact_product(y, high)
+    magnitude = exp(product, multiply_add(y, low, product_low))
+
+    def with_signs_and_limits() -> Lanes:
+        limit = where((abs(x) > 1) == (y > 0), x.like(inf), 0)
+        size = where((x == 0) | (abs(x) == inf), limit, magnitude)
+        whole = np.floor(y) == y
+        signed = where(whole & (np.floor(y * 0.5) != y * 0.5), copysign(size, x), size)
+        undefined = (x != x) | (y != y) | ((x < 0) & (x > -inf) & ~whole)
+        return where((y == 0) | (x == 1) | ((x == -1) & (abs(y) == inf)), 1, where(undefined, nan, signed))
+
+    return rarely(~((x > 0) & (x + abs(y) < inf)), with_signs_and_limits, magnitude)
 
 
 def arctan(x: Lanes) -> Lanes:
@@ -184,7 +196,7 @@ def arcsin(x: Lanes) -> Lanes:
 TRANSCENDENTALS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.sin: _for_any_angle(_sine),
     np.cos: _for_any_angle(lambda r, quarters: _sine(r, quarters + 1)),
-    np.tan: lambda x: _for_any_angle(_tangent)(x.with_bits(64)).with_bits(x.bits),
+    np.tan: _for_any_angle(_tangent),
     np.exp: exp,
     np.log: log,
     np.tanh: tanh,

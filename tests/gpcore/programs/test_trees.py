@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpcore import Population, Program, parse
-from gpcore.programs.operators import BUILTIN
+from gpcore.programs.operators import OPERATORS
 from tests import oracle
 from tests.strategies import any_constants, population_of, program_of, tree_of, trees
 
@@ -14,7 +14,7 @@ tree_lists = st.lists(trees(max_size=8), max_size=6)
 
 
 def test_the_oracle_knows_every_operator():
-    assert {operator.name: operator.arity for operator in BUILTIN} == oracle.ARITY
+    assert {operator.name: operator.arity for operator in OPERATORS} == oracle.ARITY
 
 
 @given(trees(constants=any_constants))
