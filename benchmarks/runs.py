@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.metrics import mean_squared_error, r2_score
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from benchmarks.methods import Method
@@ -72,7 +73,7 @@ class Run:
     def _fit_and_score(self, data: Path | None) -> dict[str, Any]:
         split = self.problem.split(self.seed, self.noise, self.max_rows, data)
         model = self.method.build(self.seed)
-        with threadpool_limits(1):
+        with threadpool_limits(1), parallel_config("sequential"):  # a run gets one core, on a cluster too
             start = time.perf_counter()
             model.fit(split.X_train, split.y_train)
             seconds = time.perf_counter() - start

@@ -1,5 +1,8 @@
 """Find formulas in data."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description, n_free_constants
@@ -13,17 +16,8 @@ from gpcore.fitting.regression import RegressionObjective
 from gpcore.fitting.snapping import rounded
 from gpcore.fitting.sparse import Atoms, SparseSearch, Term
 from gpcore.fitting.tidying import Tidier
-from gpcore.interface.estimator import SearchEstimator
-from gpcore.interface.formula_model import FormulaMixin, warn_of_gaps
-from gpcore.interface.front_table import FrontMixin, FrontTable
-from gpcore.interface.history import History
-from gpcore.interface.plots import plot_front, plot_history, plot_predictions
-from gpcore.interface.regressor import SymbolicRegressor
-from gpcore.interface.saving import LoadedModel, load, save
-from gpcore.interface.tree_plot import plot_tree
-from gpcore.interface.typed_formula import FormulaRegressor
-from gpcore.interface.validation import checked_inputs, checked_targets
-from gpcore.interface.version import __version__
+from gpcore.parallel.threads import Threads, batches
+from gpcore.parallel.workers import Workers
 from gpcore.programs.costs import Costs
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.jit import clock, inner_kernel, kernel
@@ -34,7 +28,6 @@ from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.rewriting import Rewriter
 from gpcore.programs.rows import pointer, row_map, row_sums
-from gpcore.programs.threads import Threads
 from gpcore.search.archives import Elite, Front, HallOfFame
 from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.cache import LossCache
@@ -55,4 +48,133 @@ from gpcore.search.selection import EpsilonLexicase, Tournament
 from gpcore.search.tuning import LevenbergMarquardt
 from gpcore.search.variation import Mutations, TreeVariation, graft
 
-__all__ = ['Allowance', 'Atoms', 'Budget', 'Costs', 'Critic', 'DEFAULT_OPERATORS', 'Data', 'Description', 'Elite', 'EpsilonLexicase', 'Finisher', 'FormulaMixin', 'FormulaRegressor', 'Front', 'FrontEntry', 'FrontMixin', 'FrontTable', 'Grammar', 'HallOfFame', 'History', 'Initializer', 'LevenbergMarquardt', 'LoadedModel', 'LossCache', 'Mutations', 'NODE', 'Nesting', 'OPERATORS', 'Objective', 'Observer', 'Operator', 'OutputObjective', 'Population', 'Probes', 'Program', 'READOUTS', 'RampedHalfAndHalf', 'Readout', 'ReadoutObjective', 'RegressionObjective', 'Rewriter', 'Run', 'Scale', 'SearchEstimator', 'Selection', 'SizeTargeted', 'SparseSearch', 'Strategy', 'SymbolicRegressor', 'Term', 'Threads', 'Tidier', 'Tournament', 'TreeVariation', 'Tuner', 'Variation', 'Verdict', 'WithGuesses', 'Work', '__version__', 'best_verdicts', 'checked_inputs', 'checked_targets', 'clock', 'evaluate', 'evolve', 'fits', 'graft', 'inner_kernel', 'jacobian', 'kernel', 'load', 'n_free_constants', 'off_scale', 'on_scale', 'parse', 'plot_front', 'plot_history', 'plot_predictions', 'plot_tree', 'pointer', 'random_below', 'random_state', 'random_uniform', 'require_integer', 'require_probability', 'resume', 'rounded', 'row_map', 'row_sums', 'save', 'subtree', 'warn_of_gaps']
+if TYPE_CHECKING:
+    from gpcore.interface import (
+        FormulaMixin,
+        FormulaRegressor,
+        FrontMixin,
+        FrontTable,
+        History,
+        LoadedModel,
+        SearchEstimator,
+        SymbolicRegressor,
+        __version__,
+        checked_inputs,
+        checked_targets,
+        load,
+        plot_front,
+        plot_history,
+        plot_predictions,
+        plot_tree,
+        save,
+        warn_of_gaps,
+    )
+
+__all__ = [
+    "DEFAULT_OPERATORS",
+    "NODE",
+    "OPERATORS",
+    "READOUTS",
+    "Allowance",
+    "Atoms",
+    "Budget",
+    "Costs",
+    "Critic",
+    "Data",
+    "Description",
+    "Elite",
+    "EpsilonLexicase",
+    "Finisher",
+    "FormulaMixin",
+    "FormulaRegressor",
+    "Front",
+    "FrontEntry",
+    "FrontMixin",
+    "FrontTable",
+    "Grammar",
+    "HallOfFame",
+    "History",
+    "Initializer",
+    "LevenbergMarquardt",
+    "LoadedModel",
+    "LossCache",
+    "Mutations",
+    "Nesting",
+    "Objective",
+    "Observer",
+    "Operator",
+    "OutputObjective",
+    "Population",
+    "Probes",
+    "Program",
+    "RampedHalfAndHalf",
+    "Readout",
+    "ReadoutObjective",
+    "RegressionObjective",
+    "Rewriter",
+    "Run",
+    "Scale",
+    "SearchEstimator",
+    "Selection",
+    "SizeTargeted",
+    "SparseSearch",
+    "Strategy",
+    "SymbolicRegressor",
+    "Term",
+    "Threads",
+    "Tidier",
+    "Tournament",
+    "TreeVariation",
+    "Tuner",
+    "Variation",
+    "Verdict",
+    "WithGuesses",
+    "Work",
+    "Workers",
+    "__version__",
+    "batches",
+    "best_verdicts",
+    "checked_inputs",
+    "checked_targets",
+    "clock",
+    "evaluate",
+    "evolve",
+    "fits",
+    "graft",
+    "inner_kernel",
+    "jacobian",
+    "kernel",
+    "load",
+    "n_free_constants",
+    "off_scale",
+    "on_scale",
+    "parse",
+    "plot_front",
+    "plot_history",
+    "plot_predictions",
+    "plot_tree",
+    "pointer",
+    "random_below",
+    "random_state",
+    "random_uniform",
+    "require_integer",
+    "require_probability",
+    "resume",
+    "rounded",
+    "row_map",
+    "row_sums",
+    "save",
+    "subtree",
+    "warn_of_gaps",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimators on first use: scikit-learn takes longer than all else, and workers need none."""
+    if name not in __all__:
+        raise AttributeError(f"module 'gpcore' has no attribute {name!r}")
+    return getattr(import_module("gpcore.interface"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

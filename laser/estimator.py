@@ -1,15 +1,12 @@
 """What the three LaSER estimators share."""
 
-import contextlib
 import math
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 
 from gpcore import (
@@ -30,6 +27,7 @@ from gpcore import (
 )
 from laser.finishing import Outcome, finish_formula, finish_program, finish_readout, finish_team, tidied
 from laser.learners import LINES
+from laser.learners.external import quiet_learners
 from laser.objective import LearnerObjective, classifies
 from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout
 
@@ -193,10 +191,10 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
     def _search(self, budget: Budget, observers: Sequence[Observer], between: Callable[[], None]) -> str:
         if self._task is not None:
             observers = [*observers, partial(self._team.observe, self._task)]
-        with _quiet_learners():
+        with quiet_learners():
             reason = super()._search(budget, observers, between)
         if not self._has_result() and isinstance(self._run.objective, LearnerObjective):
-            self._run.objective.raise_failure()
+            self._run.objective.raise_failure(self._run.population)
         return reason
 
     def _has_result(self) -> bool:
@@ -242,12 +240,3 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
 
 def _is_missing(label: object) -> bool:
     return not isinstance(label, str) and str(label) in ("None", "nan", "<NA>")
-
-
-@contextlib.contextmanager
-def _quiet_learners() -> Iterator[None]:
-    """Thousands of fits to poor programs would bury the user in warnings."""
-    with warnings.catch_warnings():
-        for category in ConvergenceWarning, RuntimeWarning:
-            warnings.filterwarnings("ignore", category=category, module="sklearn|scipy|numpy")
-        yield

@@ -2,15 +2,26 @@
 
 import hashlib
 import math
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier, is_regressor
 
-from gpcore import Data, OutputObjective, Population, Program, RegressionObjective, require_integer
+from gpcore import (
+    Data,
+    OutputObjective,
+    Population,
+    Program,
+    RegressionObjective,
+    Threads,
+    Workers,
+    batches,
+    require_integer,
+)
 from laser.learners import Learner, Line, Linear, learner_named
-from laser.learners.external import External
+from laser.learners.external import External, quiet_learners
 from laser.model import LearnedModel
 
 _REMEMBERED_OUTPUTS = 2**16
@@ -44,7 +55,7 @@ class LearnerObjective(OutputObjective):
     ) -> None:
         super().__init__(data, dtype)
         self.learner, self.standardise, self.loss, self.seed = learner, standardise, loss, seed
-        self.classifies = classifies(learner)
+        self.classifies, self.holds_gil = classifies(learner), not isinstance(learner, str)
         if folds is None:
             folds = _FOLDS if not isinstance(learner, str) or learner_named(learner).memorises else 1
         require_integer("folds", folds, 1)
@@ -58,10 +69,29 @@ class LearnerObjective(OutputObjective):
         outputs = np.asarray(outputs, np.float64)
         if isinstance(self._learners[0][1], Linear):  # a line is quicker to fit than to look up
             return self._fitted_losses(outputs)
-        keys = [hashlib.sha256(output.data).digest() for output in outputs]
+        return self._remembered([*map(_digest, outputs)], lambda new: self._fitted_losses(outputs[new]))
+
+    def shared_losses(self, population: Population, workers: Threads | Workers) -> np.ndarray:
+        if not self.holds_gil:
+            return super().shared_losses(population, workers)
+
+        def shared_out(new: list[int]) -> np.ndarray:
+            parts = [population[new[part]] for part in batches(len(new), len(new), 4 * workers.count)]
+            return np.concatenate(workers.map(self._quiet_losses, parts))
+
+        # Repeats are found here, since each worker remembers only its own fits.
+        keys = [_digest(output) for _, outputs in self.outputs(population) for output in outputs]
+        return self._remembered(keys, shared_out)
+
+    def _quiet_losses(self, population: Population) -> np.ndarray:
+        with quiet_learners():
+            return self.losses(population)
+
+    def _remembered(self, keys: list[bytes], fit: Callable[[list[int]], np.ndarray]) -> np.ndarray:
+        """Return the loss of each key's output; `fit` gives those of the new ones, by their indices."""
         losses = {key: self._known.get(key) for key in keys}
         if unknown := {key: index for index, key in enumerate(keys) if losses[key] is None}:
-            fitted = dict(zip(unknown, self._fitted_losses(outputs[[*unknown.values()]]), strict=True))
+            fitted = dict(zip(unknown, fit([*unknown.values()]), strict=True))
             if len(self._known) > _REMEMBERED_OUTPUTS:
                 self._known.clear()
             self._known |= fitted
@@ -76,8 +106,10 @@ class LearnerObjective(OutputObjective):
     def fit_learner(self, program: Program) -> Any:
         return self._final_learner.fit(program.with_names(None)(self.data.X))
 
-    def raise_failure(self) -> None:
-        """Raise the last error of a scikit-learn learner, if it had one."""
+    def raise_failure(self, failed: Population) -> None:
+        """Raise the error of a scikit-learn learner on these programs, if it has one."""
+        self._known.clear()
+        self._quiet_losses(failed[:20])  # they may have failed on other workers
         for _, learner in self._learners:
             if isinstance(learner, External) and learner.failure:
                 raise learner.failure
@@ -126,6 +158,10 @@ class LearnerObjective(OutputObjective):
     def __reduce__(self) -> tuple[Any, ...]:
         settings = {name: getattr(self, name) for name in ("folds", "standardise", "loss", "seed", "dtype")}
         return partial(LearnerObjective, **settings), (self.data, self.learner)
+
+
+def _digest(output: np.ndarray) -> bytes:
+    return hashlib.sha256(np.asarray(output, np.float64).data).digest()
 
 
 def classifies(learner: Any) -> bool:

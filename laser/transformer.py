@@ -33,9 +33,7 @@ class LaSERTransformer(TransformerMixin, LaSEREstimator):
     def transform(self, X: Any) -> np.ndarray:
         """Return a column for each feature; where one is undefined that is NaN, with a warning."""
         X = checked_inputs(self, X)
-        features = evaluate(self._with_columns(self.programs_, None), X).T
-        warn_of_gaps(abs(features).max(axis=1))
-        return features
+        return warn_of_gaps(evaluate(self._with_columns(self.programs_, None), X).T)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the formula of each feature, as text."""

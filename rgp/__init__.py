@@ -1,14 +1,19 @@
 """Reinforcement genetic programming: stages of GP that hand their best subexpressions on."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rgp.discovery.settings import Discovery
 from rgp.enumeration import Enumeration, Explorer
 from rgp.injection import Injection, inject
 from rgp.mining import Piece, mine, prune, rank
 from rgp.pool import ABLATIONS, Memory, Pool, PoolSettings
-from rgp.regressor import RGPRegressor
 from rgp.reinforcement import Reinforcement, StageRecord
-from rgp.stages import StandardPlanner
+from rgp.standard import StandardPlanner
 from rgp.tracking import SubexpressionTracker
+
+if TYPE_CHECKING:
+    from rgp.regressor import RGPRegressor
 
 __all__ = [
     "ABLATIONS",
@@ -30,3 +35,14 @@ __all__ = [
     "prune",
     "rank",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimator on first use, so that a worker starts without scikit-learn."""
+    if name != "RGPRegressor":
+        raise AttributeError(f"module 'rgp' has no attribute {name!r}")
+    return import_module("rgp.regressor").RGPRegressor
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gpcore import (
     DEFAULT_OPERATORS,
@@ -36,10 +35,12 @@ from rgp.discovery.problem import Problem
 from rgp.discovery.settings import DISCOVERY_POOL, Discovery
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
-from rgp.stages import Planner, StandardPlanner
+from rgp.stages import Planner
+from rgp.standard import StandardPlanner
 
 _TRIGONOMETRY = ("sin", "cos")
 _DEFAULT_STAGES = 300
+_DEFAULT_ROUND = 6
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -51,6 +52,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     Parameters
     ----------
     stages : a limit on the number of stages; 300 if no limit is given
+    stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
+        cluster. It affects the result, and the workers do not. By default 6, and 1 for standard GP
     max_candidates : a limit on the programs made, repeats included
     discovery : the levers of the default search, whose limits apply to the whole formula and which works
         in float64; True for `Discovery()`, and None or False for stages of standard GP, as published
@@ -75,6 +78,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     population_size: int = 500
     generations: int = 30
     stages: int | None = None
+    stages_per_round: int | None = None
     max_candidates: int | None = None
     pool: PoolSettings | None = None
     initial_candidates: int | None = None
@@ -113,7 +117,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         self.formula_ = formula
 
     def _budget(self) -> Budget:
-        for name in "stages", "initial_candidates":
+        for name in "stages", "stages_per_round", "initial_candidates":
             if getattr(self, name) is not None:
                 require_integer(name, getattr(self, name), 1)
         return Budget(
@@ -142,15 +146,16 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         if not objective.fits_constants:
             strategy = replace(strategy, tuner=None)
         memory = Memory(strategy.grammar, settings)
+        per_round = self.stages_per_round or (_DEFAULT_ROUND if discovers else 1)
         planner: Planner
         if isinstance(objective, Problem) and self.discovery:
             levers = self.discovery if isinstance(self.discovery, Discovery) else Discovery()
             planner = DiscoveryPlanner(objective, strategy, memory, levers, self.generations, guesses)
         else:
             planner = StandardPlanner(
-                strategy, settings, guesses, self.generations, self.initial_candidates, self.n_jobs
+                strategy, settings, guesses, self.generations, self.initial_candidates, per_round == 1
             )
-        run = Reinforcement(objective, planner, memory, self._generator())
+        run = Reinforcement(objective, planner, memory, self._generator(), per_round)
         self.history_ = run.history
         return run
 
@@ -162,9 +167,9 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         stages_left = self._max_stages and self._first_stage + self._max_stages - len(self.history_)
         if stages_left is not None and stages_left < 1:
             return "stages"
-        self._run.planner.n_jobs = self.n_jobs
-        with threadpool_limits(1):  # the matrices are too small to share out
-            return self._run.run(budget, stages_left, observers, between)
+        if self._run.stages_per_round > 1 and not self.callbacks:
+            observers = ()  # the progress bar can do with `between`, and so need not keep the stages here
+        return self._run.run(budget, stages_left, observers, between, self.n_jobs)
 
     def _share_done(self, allowance: Allowance) -> float:
         return max(

@@ -1,16 +1,21 @@
 """The outer loop of Algorithm 1: refresh the pool, run a stage, keep its elites."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Allowance, Budget, Objective, Observer, Program, Work
+from gpcore import Allowance, Budget, Objective, Observer, Program, Work, Workers
 from rgp.pool import Memory, Pool
-from rgp.stages import Outcome, Planner
+from rgp.stages import Outcome, Planner, Stage
 
 _IDLE_STAGES = 10  # without one new program, after which the search has seen all that it can make
+_STAGES_A_WIDENING = 3  # the first stages learn most from one another, so rounds start at one and grow
 
 
 class StageRecord(NamedTuple):
@@ -24,14 +29,25 @@ class StageRecord(NamedTuple):
 
 
 class Reinforcement:
-    """The state of an RGP search, which `run` advances."""
+    """The state of an RGP search, which `run` advances.
+
+    A round is the stages that are planned and not yet merged; none of them depends on another. The oldest
+    is always merged first and a new one takes its place, so where and when they run changes nothing.
+    """
 
     def __init__(
-        self, objective: Objective, planner: Planner, memory: Memory, rng: np.random.Generator
+        self,
+        objective: Objective,
+        planner: Planner,
+        memory: Memory,
+        rng: np.random.Generator,
+        stages_per_round: int = 1,
     ) -> None:
         self.objective, self.planner, self.memory, self.rng = objective, planner, memory, rng
+        self.stages_per_round = stages_per_round
         self.work = Work()
         self.history: list[StageRecord] = []
+        self._round: list[tuple[Pool, Stage]] = []
         self._idle = 0
 
     def run(
@@ -40,36 +56,73 @@ class Reinforcement:
         max_stages: int | None = None,
         observers: Sequence[Observer] = (),
         between: Callable[[], None] = lambda: None,
+        n_jobs: int | None = None,
     ) -> str:
-        """Spend one budget on stages, calling `between` between them, and return why the search stopped."""
+        """Spend one budget on stages, calling `between` between them, and return why the search stopped.
+
+        `n_jobs` workers share out a round. If it has one stage, or observers watch it, they share each stage.
+        """
         allowance = Allowance(budget, self.work)
         last_stage = len(self.history) + (max_stages or math.inf)
-        while True:
-            pool = self.memory.next_pool(self.rng)
-            stage = self.planner.plan(self.objective, pool, allowance.rest(), self.rng)
-            outcome = stage(self.objective, observers)
-            self._absorb(pool, outcome)
-            self._idle = 0 if outcome.work.evaluations else self._idle + 1
-            reason = self.planner.stop_reason(self.objective) or allowance.stop_reason(
-                self.best_loss, -math.inf, self.planner.least_work
-            )
-            if reason or outcome.stop_reason == "observer":
-                return reason or "observer"
-            if self._idle >= _IDLE_STAGES:
-                return "exhausted"
-            if len(self.history) >= last_stage:
-                return "stages"
-            between()
+        sent: deque[Future[Outcome]] = deque()
+        with Workers(n_jobs if self.stages_per_round > 1 and not observers else 1, self.objective) as workers:
+            while True:
+                self._fill_round()
+                share, is_full_share = self._share(allowance)
+                if workers.count > 1 and is_full_share:
+                    wanted = int(min(len(self._round), last_stage - len(self.history)))
+                    for _, stage in self._round[len(sent) : wanted]:
+                        sent.append(workers.submit(partial(self._call_of, stage, share, allowance)))
+                    outcome = workers.result(sent.popleft())
+                else:  # what is left for a stage now depends on the one before it
+                    workers.forget_waiting()
+                    outcome = self._round[0][1](self.objective, share, observers, n_jobs)
+                self._merge(outcome)
+                if reason := self._stop_reason(outcome, allowance, last_stage):
+                    return reason
+                between()
 
     @property
     def best_loss(self) -> float:
         best = self.planner.best
         return best.loss if best else math.inf
 
-    def _absorb(self, pool: Pool, outcome: Outcome) -> None:
-        self.planner.absorb(self.objective, outcome)
+    def _fill_round(self) -> None:
+        while len(self._round) < min(self.stages_per_round, 1 + len(self.history) // _STAGES_A_WIDENING):
+            pool = self.memory.next_pool(self.rng)
+            self._round.append((pool, self.planner.plan(self.objective, pool, self.rng)))
+
+    def _share(self, allowance: Allowance) -> tuple[Budget, bool]:
+        """Return the budget of the next stage, and whether it is the most that any stage gets."""
+        rest, most = allowance.rest(), self.planner.most_work
+        if self.stages_per_round == 1:
+            return rest, False
+        counts = rest.max_evaluations, rest.max_candidates
+        evaluations, candidates = (count and min(count, most) for count in counts)
+        is_full = min(allowance.evaluations_left, allowance.candidates_left) >= most
+        return replace(rest, max_evaluations=evaluations, max_candidates=candidates), is_full
+
+    def _call_of(self, stage: Stage, share: Budget, allowance: Allowance) -> Callable[[], Outcome]:
+        return partial(stage, self.objective, replace(share, max_time=allowance.seconds_left), (), 1)
+
+    def _merge(self, outcome: Outcome) -> None:
+        pool, stage = self._round.pop(0)
+        self.planner.absorb(self.objective, stage, outcome)
         self.memory.hall_of_fame.offer(outcome.elites, outcome.losses)
         self.work += outcome.work
+        self._idle = 0 if outcome.work.evaluations else self._idle + 1
         best = outcome.elites[0] if len(outcome.elites) else None
         totals = self.best_loss, self.work.evaluations, self.memory.restarts
         self.history.append(StageRecord(len(self.history), outcome.kind, pool.exploitation, best, *totals))
+
+    def _stop_reason(self, outcome: Outcome, allowance: Allowance, last_stage: float) -> str | None:
+        reasons = {
+            "observer": outcome.stop_reason == "observer",
+            "exhausted": self._idle >= _IDLE_STAGES,
+            "stages": len(self.history) >= last_stage,
+        }
+        return (
+            self.planner.stop_reason(self.objective)
+            or allowance.stop_reason(self.best_loss, -math.inf, self.planner.least_work)
+            or next((reason for reason, holds in reasons.items() if holds), None)
+        )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpcore import Population, Program, Run, evaluate
+from gpcore import Program, Run, evaluate
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,10 +31,7 @@ class SubexpressionTracker:
 
     def __call__(self, run: Run) -> None:
         X, population = run.objective.data.X[:8], run.population.copy()
-        everywhere = np.arange(len(population.nodes))
-        values = evaluate(
-            Population.from_arrays(population.nodes, everywhere, population.n_columns, population.custom), X
-        )
+        values = evaluate(population.subtrees(), X)
         with np.errstate(all="ignore"):
             matches = [np.isclose(values, part(X), 1e-9, 0).all(axis=1) for part in self.subexpressions]
         self._shares.append(np.logical_or.reduceat(matches, population.starts, axis=1).mean(axis=1))

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "benchmarks": {"gpcore", "laser", "rgp"},
     "bench": {"gpcore", "laser", "rgp", "benchmarks"},
 }
-LAYERS = ["programs", "fitting", "search", "interface"]
+LAYERS = ["parallel", "programs", "fitting", "search", "interface"]
 
 
 def imported_names(folder):
@@ -50,6 +50,6 @@ def test_the_algorithms_use_only_what_gpcore_exports(package):
 
 
 def test_importing_gpcore_leaves_slow_and_optional_libraries_alone(python):
-    assert not {"sympy", "matplotlib", "dask"} & set(
-        python("-c", "import gpcore, sys; print(*sys.modules)").split()
+    assert not {"sympy", "matplotlib", "dask", "sklearn", "scipy.stats"} & set(
+        python("-c", "import gpcore, rgp, sys; print(*sys.modules)").split()
     )

@@ -49,7 +49,7 @@ def _branching_absolute(y: float, prediction: float) -> float:
     return y - prediction if y > prediction else prediction - y
 
 
-# Each stands for a built-in one. Those that call `math` or branch are compiled by Numba.
+# Each stands for a built-in one, in two styles.
 _SINES = {
     "NumPy": Operator("wave", lambda x: np.sin(x)),
     "math": Operator("wave", lambda x: math.sin(x)),
@@ -61,11 +61,11 @@ _LOSSES = {
 
 
 def custom(options: Options) -> Iterator[Comparison]:
-    """Default searches of 30 generations, with the user's own version of a built-in operator or loss."""
+    """Default searches of 15 generations, with the user's own version of a built-in operator or loss."""
     for n_rows in options.pick((100, 1000, 10_000), (20,)):
 
         def search(n_rows: int = n_rows, **settings: Any) -> Trial:
-            return our_search(friedman(n_rows), generations=options.pick(30, 1), **settings)
+            return our_search(friedman(n_rows), generations=options.pick(15, 1), **settings)
 
         yield Comparison(
             f"sin, {n_rows:,} rows",

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,10 @@ from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 
 
-@dataclass
-class Tally:
-    evaluations: int = 0
+class Tally(threading.local):
+    """The work done so far, by the thread that asks."""
+
+    evaluations = 0
 
 
 class Verdict(NamedTuple):

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.columns import Columns, as_matrix, columns_of
+from gpcore.programs.columns import Columns, all_finite, as_matrix, columns_of
+from gpcore.programs.scratch import padded_rows
 from gpcore.programs.tree import MAX_COLUMNS, Names
 
 
@@ -70,6 +71,16 @@ class Data:
             self._columns[dtype] = columns_of(np.asfortranarray(self.X, dtype))
         return self._columns[dtype]
 
+    def padded_columns(self, dtype: np.dtype) -> np.ndarray:
+        """Return X as constant fitting reads it: a row of whole vectors for each column."""
+        if dtype not in self._padded:
+            self._padded[dtype] = padded_rows(self.X.T, dtype)
+        return self._padded[dtype]
+
+    @cached_property
+    def _padded(self) -> dict[np.dtype, np.ndarray]:
+        return {}
+
     @cached_property
     def _columns(self) -> dict[np.dtype, Columns]:
         return {}
@@ -86,11 +97,11 @@ class Data:
         return digest.hexdigest()
 
 
-def require_finite(array: np.ndarray, what: str, names: Names = None) -> None:
-    if np.isfinite(array).all():
+def require_finite(array: np.ndarray, what: str, names: Any = None) -> None:
+    if all_finite(array):
         return
     place = tuple(np.argwhere(~np.isfinite(array))[0])
-    column = f", column {repr(names[place[1]]) if names else place[1]}" if array.ndim == 2 else ""
+    column = f", column {place[1] if names is None else repr(names[place[1]])}" if array.ndim == 2 else ""
     found = "NaN (a missing value)" if np.isnan(array[place]) else "infinity"
     raise ValueError(f"{what} contains {found} in row {place[0]}{column}")
 

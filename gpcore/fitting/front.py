@@ -38,9 +38,7 @@ class Finisher:
     def __init__(self, objective: RegressionObjective, costs: Costs = Costs()) -> None:
         self.costs = costs
         ready = objective.dtype == np.float64 and objective.loss.error is None
-        self.objective = (
-            objective if ready else objective.on(objective.data, dtype=np.float64, reweightings=30)
-        )
+        self.objective = objective if ready else objective.on(objective.data, dtype=np.float64, precise=True)
 
     @cached_property
     def plain(self) -> RegressionObjective:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore.fitting.projection import multiply, row
+from gpcore.fitting.projection import multiply
 from gpcore.programs.columns import as_matrix, copy_row
 from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.interpreter import by_name
@@ -13,6 +13,7 @@ from gpcore.programs.nodes import CONSTANT, VARIABLE, second_child
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_FIRST, ROW, VALUE, run_loop
+from gpcore.programs.rows import row
 from gpcore.programs.scratch import padded_rows, scratch, scratch_rows
 
 

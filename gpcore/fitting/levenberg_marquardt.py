@@ -3,25 +3,24 @@
 import numpy as np
 
 from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, new_trace, value_of
+from gpcore.fitting.output_fits import fit_output
 from gpcore.fitting.projection import (
     FEATURE,
     RESIDUAL,
-    WEIGHTS,
-    Target,
     dot,
-    fit_output,
     new_frame,
     remove,
     remove_basis,
-    row,
     weigh,
     write_sensitivity,
 )
+from gpcore.fitting.reweighting import reweigh
+from gpcore.fitting.target import WEIGHTS, Target
 from gpcore.programs.custom_loops import raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import subtree
 from gpcore.programs.population import Population
-from gpcore.programs.rows import row_map
+from gpcore.programs.rows import row, row_map
 from gpcore.programs.scratch import scratch_rows
 
 MAX_CONSTANTS = 256  # a program with more keeps them as they are: a step costs their number cubed
@@ -68,7 +67,7 @@ def _fit_all(
         loss, error, damping = np.inf, 0.0, 1e-2
         for step in range(steps + 1):
             forward(tree, trace, step == 0)
-            new_loss, slope = fit_output(target, frame, value_of(tree, trace, np.int64(0)))
+            new_loss, slope, _ = fit_output(target, frame, value_of(tree, trace, np.int64(0)))
             passes += 1
             if new_loss < loss:
                 if step == steps:
@@ -99,7 +98,10 @@ def _linearise(
 ) -> float:
     """Fill in the normal equations at the present constants, and return the squared residual."""
     n_rows, feature, residual = target.n_rows, row(frame, FEATURE), row(frame, RESIDUAL)
-    write_sensitivity(target, frame, value_of(tree, trace, np.int64(0)), slope, row(trace.adjoints, 0))
+    output = value_of(tree, trace, np.int64(0))
+    if target.error_loop:
+        reweigh(target, frame, output)
+    write_sensitivity(target, frame, output, slope, row(trace.adjoints, 0))
     backward(tree, trace)
     feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
     for i in range(count):

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.data import Data
+from gpcore.parallel.threads import Threads, batches
+from gpcore.parallel.workers import Workers
+from gpcore.programs.columns import Columns
 from gpcore.programs.interpreter import write_outputs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.tape import BATCH
-from gpcore.programs.threads import Threads, batches
 
 _OUTPUT_VALUES = 2**19  # held at once
 
@@ -33,6 +35,7 @@ class Objective(ABC):
     """
 
     exact_loss = -math.inf  # at or under it, the fit is exact and the search stops
+    holds_gil = False  # `losses` is mostly Python, so `n_jobs` means processes or a cluster, not threads
 
     def __init__(self, data: Data, dtype: Any = np.float64) -> None:
         self.data = data
@@ -43,10 +46,10 @@ class Objective(ABC):
     def losses(self, population: Population) -> np.ndarray:
         """Return each program's loss: lower is better, and inf ranks last."""
 
-    def shared_losses(self, population: Population, threads: Threads) -> np.ndarray:
-        """Return the same losses, with the work shared among threads."""
-        parts = [population[part] for part in batches(len(population), len(population), threads.count)]
-        return np.concatenate(threads.map(self.losses, parts))
+    def shared_losses(self, population: Population, workers: Threads | Workers) -> np.ndarray:
+        """Return the same losses, with the work shared out."""
+        parts = [population[part] for part in batches(len(population), len(population), workers.count)]
+        return np.concatenate(workers.map(self.losses, parts))
 
     def model(self, program: Program) -> Any:
         """Return the program with its fitted readout, which is a `Program` if it can be written as one."""
@@ -67,11 +70,15 @@ class Objective(ABC):
         return type(self).fit_constants is not Objective.fit_constants
 
     def outputs(self, population: Population) -> Iterator[tuple[slice, np.ndarray]]:
-        """Yield slices of the population with their outputs, a bounded amount at a time."""
-        for part in batches(len(population), min(BATCH, max(1, _OUTPUT_VALUES // len(self.data)))):
-            outputs = np.empty((part.stop - part.start, len(self.data)), self.dtype)
-            write_outputs(population[part], self.columns, outputs)
-            yield part, outputs
+        return outputs_on(self.columns, population)
+
+
+def outputs_on(columns: Columns, population: Population) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield slices of the population with their outputs, a bounded amount at a time."""
+    for part in batches(len(population), min(BATCH, max(1, _OUTPUT_VALUES // columns.n_rows))):
+        outputs = np.empty((part.stop - part.start, columns.n_rows), columns.values.dtype)
+        write_outputs(population[part], columns, outputs)
+        yield part, outputs
 
 
 class OutputObjective(Objective):

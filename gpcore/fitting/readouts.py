@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +16,8 @@ import numpy as np
 from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.objective import Objective
-from gpcore.fitting.projection import Target, output_losses, row_errors
+from gpcore.fitting.output_fits import fit_outputs, row_errors
+from gpcore.fitting.target import Target
 from gpcore.programs.interpreter import evaluate
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -127,23 +128,21 @@ class ReadoutObjective(Objective):
             *(_unit(row, self._shares) for row in (self._carried, *self._fixed)),
         ]
         self._target = Target(
-            padded_rows(rows, self.dtype), len(data), math.nan, 0, 0, 0, readout.as_factor, SIMPLE_NUMBERS
+            padded_rows(rows, self.dtype), len(data), math.nan, SIMPLE_NUMBERS, readout.as_factor
         )
         self._samples: dict[int, ReadoutObjective] = {}
 
-    @cached_property
-    def _columns(self) -> np.ndarray:
-        return padded_rows(self.data.X.T, self.dtype)
-
     def losses(self, population: Population) -> np.ndarray:
-        return output_losses(self._target, self.outputs(population))
+        return fit_outputs(self._target, self.outputs(population)).losses
 
     def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
         return row_errors(self._target, self.outputs(population), rows)
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         if len(self.data) <= max_rows or self.anchor is not None:
-            return fit_constants(population, self._columns, self._target, steps, tolerance)
+            return fit_constants(
+                population, self.data.padded_columns(self.dtype), self._target, steps, tolerance
+            )
         if max_rows not in self._samples:
             self._samples[max_rows] = ReadoutObjective(
                 self.data.sample(max_rows), self.readout, None, self.dtype

@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import math
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
-from gpcore.fitting.line_fit import n_segments, squared_errors
 from gpcore.fitting.losses import LossLike, as_loss
-from gpcore.fitting.objective import Objective
-from gpcore.fitting.projection import WEIGHTS, Target, Y, fit_outputs, output_losses, row_errors
+from gpcore.fitting.objective import Objective, outputs_on
+from gpcore.fitting.output_fits import fit_outputs, row_errors
+from gpcore.fitting.sweep import n_segments, swept_losses
+from gpcore.fitting.target import Target
+from gpcore.parallel.threads import Threads
+from gpcore.parallel.workers import Workers
 from gpcore.programs.custom_loops import custom_loop
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_SECOND, VALUE
 from gpcore.programs.scratch import padded_rows
 from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
-from gpcore.programs.threads import Threads
 
 _DIGITS = 14  # of a readout's coefficients; past them lies only the rounding error of the fit
+_SAMPLED_ROWS = 1024  # for a line that need not be the very best
+
+
+class _Sample(NamedTuple):
+    data: Data
+    target: Target
 
 
 class RegressionObjective(Objective):
@@ -37,53 +45,81 @@ class RegressionObjective(Objective):
         loss: LossLike = "squared",
         linear_scaling: bool = True,
         dtype: Any = np.float64,
-        reweightings: int = 4,
+        precise: bool = False,
         keep_simple: bool = False,
     ) -> None:
-        """Take X, y and weights, or a `Data`. A line under any loss but the squared one is refined
-        `reweightings` times. With `keep_simple`, constant fitting leaves numbers such as 2 and pi alone."""
+        """Take X, y and weights, or a `Data`.
+
+        Under any loss but the squared one, a line is fitted roughly and to a sample, unless `precise`; its
+        loss is still that on all rows. With `keep_simple`, constant fitting leaves 2, pi and the like alone.
+        """
         super().__init__(X if isinstance(X, Data) else Data.checked(X, y, sample_weight), dtype)
-        self.loss, self.linear_scaling, self.reweightings = as_loss(loss), linear_scaling, reweightings
+        self.loss, self.linear_scaling, self.precise = as_loss(loss), linear_scaling, precise
         self.keep_simple = keep_simple
         self.centre, self.unit = self._standard_scale()
         self.target = self._target(self.data)
         self._loss_unit = self.unit ** (self.loss.degree or 0) / len(self.data)
-        self._samples: dict[int, tuple[np.ndarray, Target]] = {}
+        self._samples: dict[int, _Sample] = {}
         if self.loss.degree is not None:
             self.exact_loss = self._rounding_error() ** self.loss.degree
 
     def losses(self, population: Population) -> np.ndarray:
         return self._losses(population, Threads())
 
-    def shared_losses(self, population: Population, threads: Threads) -> np.ndarray:
+    def shared_losses(self, population: Population, workers: Threads | Workers) -> np.ndarray:
         # Threads that share out the rows stay evenly loaded, and each still sees every repeated subtree.
-        # A subclass may have losses of its own.
-        if (
-            self.loss.error is None
-            and type(self) is RegressionObjective
-            and n_segments(self.columns) % threads.count == 0
-        ):
-            return self._losses(population, threads)
-        return super().shared_losses(population, threads)
+        sweeps = type(self).losses is RegressionObjective.losses and not self._reweights
+        if sweeps and isinstance(workers, Threads) and n_segments(self.columns) % workers.count == 0:
+            return self._losses(population, workers)
+        return super().shared_losses(population, workers)
 
     def _losses(self, population: Population, threads: Threads) -> np.ndarray:
-        if self.loss.error is None:
-            y, weights = self.target.rows[Y], self.target.rows[WEIGHTS]
-            slope = None if self.linear_scaling else self.target.slope
-            losses = squared_errors(population, self.columns, y, weights, slope, threads)
+        if self._reweights and self._line_rows == len(self.data):
+            losses = fit_outputs(self.target, self.outputs(population)).losses
         else:
-            losses = output_losses(self.target, self.outputs(population))
+            losses = swept_losses(
+                population, self.columns, self.target, self._given_lines(population), threads
+            )
         with np.errstate(over="ignore"):
             return losses * self._loss_unit
 
+    @property
+    def _reweights(self) -> bool:
+        return self.linear_scaling and self.loss.error is not None
+
+    @property
+    def _line_rows(self) -> int:
+        return len(self.data) if self.precise else min(len(self.data), _SAMPLED_ROWS)
+
+    def _given_lines(self, population: Population) -> np.ndarray | None:
+        """Return each program's slope and intercept in standard units, unless the sweep can fit them."""
+        if not self._reweights:
+            return None if self.linear_scaling else np.full((len(population), 2), [self.target.slope, 0.0])
+        sample = self._sample(self._line_rows)
+        fits = fit_outputs(sample.target, outputs_on(sample.data.columns(self.dtype), population))
+        return np.column_stack([fits.slopes, fits.intercepts])
+
     def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
-        return row_errors(self.target, self.outputs(population), rows)
+        if len(self.data) <= _SAMPLED_ROWS:
+            return row_errors(self.target, self.outputs(population), rows)
+        few = np.union1d(rows, np.linspace(0, len(self.data) - 1, _SAMPLED_ROWS, dtype=int))
+        data = self.data[few]
+        outputs = outputs_on(data.columns(self.dtype), population)
+        return row_errors(self._target(data), outputs, np.searchsorted(few, rows))
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
+        sample = self._sample(max_rows)
+        return fit_constants(
+            population, sample.data.padded_columns(self.dtype), sample.target, steps, tolerance
+        )
+
+    def _sample(self, max_rows: int) -> _Sample:
+        if max_rows >= len(self.data):
+            return _Sample(self.data, self.target)
         if max_rows not in self._samples:
-            sample = self.data.sample(max_rows)
-            self._samples[max_rows] = padded_rows(sample.X.T, self.dtype), self._target(sample)
-        return fit_constants(population, *self._samples[max_rows], steps, tolerance)
+            data = self.data.sample(max_rows)
+            self._samples[max_rows] = _Sample(data, self._target(data))
+        return self._samples[max_rows]
 
     def model(self, program: Program) -> Program:
         if not self.linear_scaling:
@@ -93,23 +129,23 @@ class RegressionObjective(Objective):
 
     @cached_property
     def best_constant(self) -> Program:
-        return self.on(self.data, linear_scaling=True, reweightings=30).model(Program.constant(1))
+        return self.on(self.data, linear_scaling=True, precise=True).model(Program.constant(1))
 
     def line(self, program: Program) -> tuple[float, float]:
         """Return the slope and the intercept of the program's readout."""
-        [(_, outputs)] = self.outputs(Population([program]))
-        mean_output = float(outputs[0] @ self.data.shares)
-        [loss], [slope] = fit_outputs(self.target, outputs)
+        sample = self._sample(self._line_rows if self._reweights else len(self.data))
+        [(part, outputs)] = outputs_on(sample.data.columns(self.dtype), Population([program]))
+        mean_output = float(outputs[0] @ sample.data.shares)
+        [loss], [slope], _ = fit_outputs(sample.target, [(part, outputs)], predict=True)
         if loss == np.inf and 1e150 < abs(mean_output) < np.inf:  # too large to square, and so taken as flat
             return self.line(Program.constant(1))
         if loss == np.inf:
             raise ValueError(f"{program} is not finite on the training rows")
         slope = float(f"{slope * self.unit:.{_DIGITS}g}")
-        mean_prediction = self.centre + self.unit * float(outputs[0] @ self.data.shares)
+        mean_prediction = self.centre + self.unit * float(outputs[0] @ sample.data.shares)
         level = max(abs(mean_prediction), abs(slope * mean_output), self.unit) or 1.0
-        return slope, round(
-            mean_prediction - slope * mean_output, _DIGITS - 1 - math.ceil(math.log10(level))
-        ) + 0.0
+        places = _DIGITS - 1 - math.ceil(math.log10(level))
+        return slope, round(mean_prediction - slope * mean_output, places) + 0.0
 
     def _standard_scale(self) -> tuple[float, float]:
         """Return a centre and a unit for y, which keep float32 and every threshold in range."""
@@ -121,23 +157,24 @@ class RegressionObjective(Objective):
         centre = float(y[0] + (y - y[0]) @ shares)
         unit = math.sqrt(np.square(y - centre) @ shares)
         if self.loss.error is not None:  # outliers must not set the scale of a robust loss
-            centre = float(np.quantile(y, 0.5, weights=shares, method="inverted_cdf"))
-            unit = (
-                1.4826 * float(np.quantile(abs(y - centre), 0.5, weights=shares, method="inverted_cdf"))
-                or unit
-            )
+
+            def median(values: np.ndarray) -> float:
+                return float(np.quantile(values, 0.5, weights=shares, method="inverted_cdf"))
+
+            centre = median(y)
+            unit = 1.4826 * median(abs(y - centre)) or unit
         return centre * self.linear_scaling, unit or abs(centre) or 1.0
 
     def _target(self, data: Data) -> Target:
         rows = [(data.y - self.centre) / self.unit, np.maximum(data.shares * len(data), 1e-30)]
         rows += [np.ones(len(data))] * (1 + self.linear_scaling)
-        loops = [
-            self.loss.error and custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_SECOND)
-        ]
-        slope, reweightings = (math.nan, self.reweightings) if self.linear_scaling else (1 / self.unit, 1)
+        slope = math.nan if self.linear_scaling else 1 / self.unit
         kept = SIMPLE_NUMBERS if self.keep_simple else np.empty(0)
-        matrix, addresses = padded_rows(rows, self.dtype), (loops[0] or 0, loops[1] or 0)
-        return Target(matrix, len(data), slope, *addresses, reweightings, False, kept)
+        target = Target(padded_rows(rows, self.dtype), len(data), slope, kept, precise=self.precise)
+        if self.loss.error is None:
+            return target
+        error, gradient = (custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_SECOND))
+        return target._replace(error_loop=error, gradient_loop=gradient)
 
     def _rounding_error(self) -> float:
         """Return the typical error of a formula that is right but for rounding."""
@@ -157,5 +194,5 @@ class RegressionObjective(Objective):
     def _settings(self) -> dict[str, Any]:
         return {
             name: getattr(self, name)
-            for name in ("loss", "linear_scaling", "dtype", "reweightings", "keep_simple")
+            for name in ("loss", "linear_scaling", "dtype", "precise", "keep_simple")
         }

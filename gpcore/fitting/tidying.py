@@ -81,10 +81,8 @@ class Tidier:
 
     def _cut_variants(self, formula: Program) -> Iterator[Program]:
         """Put in place of each subtree its mean, or one of its children scaled to match it."""
-        whole = Population([formula])
-        parts = Population.from_arrays(whole.nodes, np.arange(formula.size), whole.n_columns, whole.custom)
         with np.errstate(all="ignore"):
-            values = evaluate(parts, self.screen.data.X)
+            values = evaluate(Population([formula]).subtrees(), self.screen.data.X)
             means, sizes = values.mean(axis=1), formula.nodes["size"].tolist()
             for at, (size, arity) in enumerate(zip(sizes, formula.nodes["arity"].tolist(), strict=True)):
                 if np.isfinite(means[at]) and (arity or np.ptp(values[at])):

@@ -1,1 +1,34 @@
 """Interface: scikit-learn estimators and what they show."""
+
+from gpcore.interface.estimator import SearchEstimator
+from gpcore.interface.formula_model import FormulaMixin, warn_of_gaps
+from gpcore.interface.front_table import FrontMixin, FrontTable
+from gpcore.interface.history import History
+from gpcore.interface.plots import plot_front, plot_history, plot_predictions
+from gpcore.interface.regressor import SymbolicRegressor
+from gpcore.interface.saving import LoadedModel, load, save
+from gpcore.interface.tree_plot import plot_tree
+from gpcore.interface.typed_formula import FormulaRegressor
+from gpcore.interface.validation import checked_inputs, checked_targets
+from gpcore.interface.version import __version__
+
+__all__ = [
+    "FormulaMixin",
+    "FormulaRegressor",
+    "FrontMixin",
+    "FrontTable",
+    "History",
+    "LoadedModel",
+    "SearchEstimator",
+    "SymbolicRegressor",
+    "__version__",
+    "checked_inputs",
+    "checked_targets",
+    "load",
+    "plot_front",
+    "plot_history",
+    "plot_predictions",
+    "plot_tree",
+    "save",
+    "warn_of_gaps",
+]

@@ -25,11 +25,11 @@ from gpcore.interface.history import History
 from gpcore.interface.pickling import PicklesFunctions
 from gpcore.interface.progress import Progress
 from gpcore.interface.validation import checked_inputs, checked_targets, names_of
+from gpcore.parallel.threads import thread_count
 from gpcore.programs.jit import clock
 from gpcore.programs.operators import Operator
 from gpcore.programs.parsing import parse
 from gpcore.programs.program import Program
-from gpcore.programs.threads import thread_count
 from gpcore.search.archives import Elite
 from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.creation import WithGuesses
@@ -63,7 +63,7 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
     strategy : replacements for parts of the `Strategy`, such as `{"selection": EpsilonLexicase()}`
     callbacks : observers, called with the `Run` after each generation; True stops the search
     dtype : the precision of the search; formulas are finished and predict in float64
-    n_jobs : threads, which do not affect the result
+    n_jobs : the cores to use, which do not affect the result
     random_state : an int, a NumPy Generator or RandomState, or None
     warm_start : go on from the last fit, for a further budget
     checkpoint : a file in which the search keeps its state; if it exists, the search goes on from there
@@ -253,7 +253,13 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
 
     def _spend(self, budget: Budget, keep: Callable[..., None]) -> str:
         with self._progress(budget) as progress:
-            reason = self._search(budget, [*self.callbacks, *([progress] if progress else [])], keep)
+
+            def between() -> None:
+                keep()
+                if progress:
+                    progress(self._run)
+
+            reason = self._search(budget, [*self.callbacks, *([progress] if progress else [])], between)
         if reason != "observer":  # which may cut a stage short, as Ctrl-C does
             keep(reason)
         return reason

@@ -14,6 +14,7 @@ from gpcore.fitting.front import FrontEntry
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.validation import checked_inputs, checked_targets
+from gpcore.programs.columns import all_finite
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 
@@ -29,7 +30,8 @@ class FormulaMixin(RegressorMixin, FrontMixin):
         Where a formula is undefined the value is NaN, with a warning.
         """
         X = checked_inputs(self, X)
-        return warn_of_gaps((self._predictor if entry is None else self._formula_of(entry))(X))
+        model = self._predictor if entry is None else self._formula_of(entry)
+        return warn_of_gaps(np.asarray(model(X), np.float64))
 
     def choose(self, entry: int | FrontEntry) -> Self:
         """Make an entry of `front_`, which may be given by its index, the model until the next fit."""
@@ -87,7 +89,9 @@ class FormulaMixin(RegressorMixin, FrontMixin):
 
 
 def warn_of_gaps(predictions: np.ndarray) -> np.ndarray:
-    if gaps := len(predictions) - np.count_nonzero(np.isfinite(predictions)):
+    """Return predictions, which have one row for each row of X, with a warning if any is not finite."""
+    if not all_finite(predictions):
+        gaps = np.count_nonzero(~np.isfinite(predictions).reshape(len(predictions), -1).all(axis=1))
         warnings.warn(
             f"the model is not finite on {gaps} of {len(predictions)} rows", RuntimeWarning, stacklevel=3
         )

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gpcore.fitting.data import require_finite
-from gpcore.programs.columns import unmasked
+from gpcore.programs.columns import as_matrix, unmasked
 from gpcore.programs.tree import Names, checked_names
 
 
@@ -19,11 +19,16 @@ def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> n
     """Return X as finite float64. Its columns are recorded if `fitting`, and otherwise compared."""
     if not fitting:
         check_is_fitted(estimator)
-    _require_real(X, "X")
-    _require_numbers(X)
-    matrix = validate_data(estimator, unmasked(X), reset=fitting, dtype=np.float64, ensure_all_finite=False)
+    if _is_plain_table(X):
+        matrix = as_matrix(X, np.float64)  # scikit-learn's conversion would take most of a small prediction
+        validate_data(estimator, X, reset=fitting, skip_check_array=True)
+    else:
+        _require_real(X, "X")
+        _require_numbers(X)
+        settings = {"reset": fitting, "dtype": np.float64, "ensure_all_finite": False}
+        matrix = validate_data(estimator, unmasked(X), **settings)
     _match_other_labels(estimator, X, fitting)
-    require_finite(matrix, "X", names_of(estimator))
+    require_finite(matrix, "X", getattr(estimator, "feature_names_in_", None))
     return matrix
 
 
@@ -35,6 +40,14 @@ def checked_targets(estimator: BaseEstimator, y: Any, dtype: Any = np.float64) -
         return column_or_1d(unmasked(y), dtype=dtype, warn=True)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must be one column of {'numbers' if dtype else 'labels'}: {error}") from error
+
+
+def _is_plain_table(X: Any) -> bool:
+    """Say whether X is an array or a frame, with rows and columns, that holds only NumPy's real numbers."""
+    if len(getattr(X, "shape", ())) != 2 or 0 in X.shape:
+        return False
+    dtypes = [X.dtype] if isinstance(X, np.ndarray) else getattr(X, "dtypes", [None])
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
 
 
 def _match_other_labels(estimator: BaseEstimator, X: Any, fitting: bool) -> None:

@@ -39,10 +39,7 @@ def reduce_huge_angle(x: Lanes) -> tuple[Lanes, Lanes]:
     bits = x.view()
     exponent = ((bits >> 52) + 1) & 1023
     whole = ((bits & ~(2047 << 52)) | (1075 << 52)).view()  # x in units of its last place
-    parts = [
-        gather(_quarter_turns_in_a_unit(), exponent * _PARTS + part)
-        for part in range(_PARTS)
-    ]
+    parts = [gather(_quarter_turns_in_a_unit(), exponent * _PARTS + part) for part in range(_PARTS)]
     (first, first_low), (second, second_low), (third, third_low) = (
         exact_product(whole, p) for p in parts[:3]
     )

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore.programs.jit import inner_kernel
-from gpcore.programs.rows import VECTOR_BYTES, pointer, row_map
+from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.rows import VECTOR_BYTES, pointer, row_map, row_sums
 
 copy_row = row_map(lambda value: value)
+_sum_of_zeros = row_sums(lambda value: (0 * value,))
 
 
 class Columns(NamedTuple):
@@ -42,6 +43,18 @@ def as_matrix(X: Any, dtype: Any = None, what: str = "X") -> np.ndarray:
 def unmasked(values: Any) -> Any:
     """Turn the masked entries of a masked array into NaN; np.asarray would reveal what they hide."""
     return np.where(values.mask, np.nan, values.data) if isinstance(values, np.ma.MaskedArray) else values
+
+
+def all_finite(array: np.ndarray) -> bool:
+    """Check an array of floats in one pass, with no array of verdicts."""
+    values = array.ravel("K").view()
+    values.flags.writeable = False
+    return _all_finite(values)
+
+
+@kernel
+def _all_finite(values: np.ndarray) -> bool:
+    return _sum_of_zeros(len(values), values)[0] == 0
 
 
 @inner_kernel

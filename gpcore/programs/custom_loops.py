@@ -4,20 +4,23 @@ import ctypes
 import functools
 import threading
 import types as python_types
+import uuid
 import weakref
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba import types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.core.registry import cpu_target
 
-from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.programs.jit import inner_kernel
 from gpcore.programs.nodes import CODES, FIRST_CUSTOM, VARIABLE, Custom
 from gpcore.programs.operators import Operator
-from gpcore.programs.row_loops import RowFunction, builtin_loops, define_loop, loop_emitter, part_of
+from gpcore.programs.row_loops import RowFunction, builtin_loops, define_loop, part_of
 from gpcore.programs.rows import VECTOR_BYTES
+from gpcore.programs.tracing import catches_errors, trace
 
 _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 3, *[ctypes.c_ssize_t] * 3)
 _compiled: weakref.WeakKeyDictionary[Operator, dict[Any, tuple[int, Any]]] = weakref.WeakKeyDictionary()
@@ -57,21 +60,29 @@ def raise_failure() -> None:
 
 
 def _vector_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
-    function = part_of(operator, part, 8 * dtype.itemsize)
-    try:
-        define_loop(ir.Module(), function, 8 * dtype.itemsize)
-    except Exception:  # it branches, or calls something that has no vector form
-        return None
-    emit, address = loop_emitter(lambda bits: [function]), np.zeros(1, np.intp)
-    compiled = kernel(lambda address, like: emit(address, like), cache=False)
-    compiled(address, np.empty(0, dtype))
-    return int(address[0]), compiled
+    def traced(function: Any) -> Any:
+        return lambda *lanes: trace(function, lanes)
+
+    bits, context = 8 * dtype.itemsize, cpu_target.target_context
+    with global_compiler_lock:
+        module = context.create_module("row_loop")
+        try:
+            loop = define_loop(
+                module, part_of(operator, part, bits, traced), bits, f"loop_{uuid.uuid4().hex}"
+            )
+        except Exception:  # it loops, or calls something that has no vector form
+            return None
+        library = context.codegen().create_library(loop.name)
+        library.add_ir_module(module)
+        return library.get_pointer_to_function(loop.name), library
 
 
 def _numba_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
     def jitted(function: Any) -> Any:
         return inner_kernel(function) if isinstance(function, python_types.FunctionType) else function
 
+    if catches_errors(operator.function):  # compiled code would not raise them
+        return None
     function = jitted(part_of(operator, part, 8 * dtype.itemsize, jitted))
     width, row = VECTOR_BYTES // dtype.itemsize, types.CPointer(numba.from_dtype(dtype))
 
@@ -88,7 +99,9 @@ def _numba_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, An
 
 
 def _python_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any]:
-    function = _on_arrays(part_of(operator, part, 8 * dtype.itemsize))
+    function = part_of(operator, part, 8 * dtype.itemsize)
+    if catches_errors(operator.function) or not _takes_arrays(function):
+        function = _number_by_number(function)
 
     def view(address: int, count: int) -> np.ndarray:
         return np.ctypeslib.as_array((np.ctypeslib.as_ctypes_type(dtype) * count).from_address(address))
@@ -110,16 +123,20 @@ def _python_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, A
     return ctypes.cast(callback, ctypes.c_void_p).value or 0, callback
 
 
-def _on_arrays(function: RowFunction) -> RowFunction:
+def _takes_arrays(function: RowFunction) -> bool:
+    try:
+        with np.errstate(all="ignore"):
+            function(np.array([0.75, 0.25]), np.array([0.5, 1.5]))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _number_by_number(function: RowFunction) -> RowFunction:
     def guarded(a: float, b: float) -> float:
         try:
             return function(a, b)
         except (ValueError, ArithmeticError):  # how the math module reports a point outside the domain
             return np.nan
 
-    try:
-        with np.errstate(all="ignore"):
-            function(np.array([0.75, 0.25]), np.array([0.5, 1.5]))
-    except (TypeError, ValueError):
-        return np.vectorize(guarded, otypes=[float])
-    return function
+    return np.vectorize(guarded, otypes=[float])

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gpcore.parallel.threads import Threads, batches
 from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column, padded
 from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
@@ -15,12 +16,12 @@ from gpcore.programs.scratch import scratch
 from gpcore.programs.sharing import shared_tape
 from gpcore.programs.stacking import stacked_tape
 from gpcore.programs.tape import BATCH, LOAD, OUTPUT, Tape
-from gpcore.programs.threads import Threads, batches
 from gpcore.programs.tree import Names, Tree
 
 _BLOCK_BYTES = 4096  # of one row in a block: enough to hide the cost of a step, and still near the core
 _CACHED_BYTES = 2**24  # a larger output will have left the caches before it is read
 _FEW_BYTES = 512  # in rows this short, finding a repeated subtree costs more than computing it
+_STEPS_A_COPY = 8  # with more, aligned copies of the columns pay for themselves
 
 
 def evaluate(
@@ -61,7 +62,10 @@ def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> 
     """Evaluate into `out`, whose rows may be longer than the data's."""
     tape = record(population, columns)
     detours = scratch("detours", tape.memory.nbytes // _BLOCK_BYTES + 2, np.int64)
-    _write_outputs(tape, columns, detours, out, out.nbytes > _CACHED_BYTES)
+    spares_copies = tape.block * out.itemsize == _BLOCK_BYTES and (
+        population.n_nodes <= _STEPS_A_COPY * (population.n_columns + len(population))
+    )
+    _write_outputs(tape, columns, out, detours, spares_copies, out.nbytes > _CACHED_BYTES)
     raise_failure()
 
 
@@ -102,7 +106,9 @@ def run_program(tape: Tape, position: int, columns: Columns, start: int, count: 
         step = tape.steps[np.uint64(position)]
         position += 1
         if step.code > LOAD:
-            _apply(tape, step, count, pointer(memory, step.out), pointer(memory, step.a), pointer(memory, step.b))
+            _apply(
+                tape, step, count, pointer(memory, step.out), pointer(memory, step.a), pointer(memory, step.b)
+            )
         elif step.code == OUTPUT:
             return position, pointer(memory, step.a)
         else:
@@ -156,22 +162,23 @@ def _apply(tape: Tape, step: Any, count: int, out: Any, a: Any, b: Any) -> None:
 
 
 @kernel
-def _write_outputs(tape: Tape, columns: Columns, detours: np.ndarray, out: np.ndarray, streams: bool) -> None:
+def _write_outputs(
+    tape: Tape, columns: Columns, out: np.ndarray, detours: np.ndarray, spares_copies: bool, streams: bool
+) -> None:
     for start in range(0, columns.n_rows, tape.block):
         count, position = min(tape.block, columns.n_rows - start), 0
-        is_whole = tape.block * out.itemsize == _BLOCK_BYTES and count == padded(count, out)
         for program in range(len(out)):
             at = program * out.shape[1] + start
             row = pointer(out, at)
-            if is_whole and streams:
-                position, output = _run_without_copies(tape, position, columns, start, count, detours, None)
-                _stream_row(count, output, out, at)
-                continue
-            if is_whole:
-                position, output = _run_without_copies(tape, position, columns, start, count, detours, row)
-            else:
+            if not spares_copies or count != padded(count, out):
                 position, output = run_program(tape, position, columns, start, count)
-            if distance(row, output):
+            elif streams:
+                position, output = _run_without_copies(tape, position, columns, start, count, detours, None)
+            else:
+                position, output = _run_without_copies(tape, position, columns, start, count, detours, row)
+            if streams and count == tape.block:
+                _stream_row(count, output, out, at)
+            elif distance(row, output):
                 copy_row(count, row, output)
     finish_streaming()
 

@@ -1,6 +1,7 @@
 """Near-minimax polynomials for the vector maths, derived from Taylor series."""
 
 from collections.abc import Callable
+from functools import cache
 
 from numpy.polynomial import Chebyshev, Polynomial
 
@@ -13,7 +14,7 @@ def series(
     x: Lanes, term: Callable[[int], float], domain: tuple[float, float], degrees: tuple[int, int]
 ) -> Lanes:
     """Evaluate sum(term(k) * x**k) on `domain`, cut to the degree for float32 or for float64."""
-    coefficients = _economised(term, domain, degrees[x.bits == 64])
+    coefficients = _economised(tuple(map(term, range(_TAYLOR_TERMS))), domain, degrees[x.bits == 64])
     if len(coefficients) < 7:
         return _horner(x, coefficients)
     # Two chains of half the length keep the processor busier than one. The largest term still comes last.
@@ -28,9 +29,9 @@ def _horner(x: Lanes, coefficients: list[float]) -> Lanes:
     return result
 
 
-def _economised(term: Callable[[int], float], domain: tuple[float, float], degree: int) -> list[float]:
+@cache
+def _economised(taylor: tuple[float, ...], domain: tuple[float, float], degree: int) -> list[float]:
     """Fold the terms past `degree` into the lower ones, by way of their Chebyshev series."""
-    taylor = [term(k) for k in range(_TAYLOR_TERMS)]
-    tail = Polynomial([0.0] * (degree + 1) + taylor[degree + 1 :])
+    tail = Polynomial([0.0] * (degree + 1) + [*taylor[degree + 1 :]])
     folded = tail.convert(domain, Chebyshev).cutdeg(degree).convert(kind=Polynomial)
     return [kept + float(extra) for kept, extra in zip(taylor, folded.coef, strict=False)]

@@ -29,12 +29,11 @@ class Population:
         for program in programs:
             if not isinstance(program, Tree):
                 raise TypeError(f"a population holds programs, not {program!r}: use parse() on text")
-        self.custom = custom_among(operator for program in programs for operator in program.custom)
-        data = bytearray().join([program.coded_for(self.custom) for program in programs])
-        self.nodes = np.frombuffer(data, NODE)
-        self.starts = np.cumsum([0] + [program.size for program in programs], dtype=np.int64)[:-1]
-        self.n_columns = int(self.nodes["column"].max(initial=0)) + 1
-        self.names = shared_names(program.names for program in programs)
+        self.custom = custom_among([operator for program in programs for operator in program.custom])
+        trees = [program.coded_for(self.custom) for program in programs]
+        self.nodes, self.starts = np.frombuffer(bytearray().join(trees), NODE), np.empty(len(trees), np.int64)
+        self.n_columns: int = _survey(self.nodes, self.starts)
+        self.names = shared_names({program.names for program in programs})
 
     @classmethod
     def from_arrays(
@@ -70,6 +69,11 @@ class Population:
     def copy(self) -> Population:
         """Return the programs in nodes of their own."""
         return self + self[:0]
+
+    def subtrees(self) -> Population:
+        """Return the subtree at every node, program by program and in prefix order."""
+        nodes = self.copy().nodes
+        return Population.from_arrays(nodes, np.arange(len(nodes)), self.n_columns, self.custom, self.names)
 
     def __add__(self, other: Population) -> Population:
         custom = custom_among(self.custom + other.custom)
@@ -108,6 +112,18 @@ class Population:
 
     def __repr__(self) -> str:
         return f"<Population of {len(self)} programs>"
+
+
+@kernel
+def _survey(nodes: np.ndarray, starts: np.ndarray) -> int:
+    """Find the starts of trees that lie end to end, and return the number of columns that they need."""
+    at = last_column = 0
+    for index in range(len(starts)):
+        starts[index] = at
+        at += nodes[at].size
+    for node in nodes:
+        last_column = max(last_column, node.column)
+    return last_column + 1
 
 
 @kernel

@@ -61,7 +61,7 @@ def run_loop(
     return types.none(types.intp, out, a, b, types.intp, types.intp, types.intp), generate
 
 
-def loop_emitter(functions: Callable[[int], Sequence[RowFunction]]) -> Any:
+def _loop_emitter(functions: Callable[[int], Sequence[RowFunction]]) -> Any:
     """Make `emit(addresses, like)` for kernels, which writes the address of a loop for each function.
 
     `functions` takes the bits of the float type of the array `like`.
@@ -74,24 +74,24 @@ def loop_emitter(functions: Callable[[int], Sequence[RowFunction]]) -> Any:
                 like.dtype.bitwidth,
             )
             for index, function in enumerate(functions(bits)):
-                address = builder.ptrtoint(define_loop(builder.module, function, bits), INTP)
-                builder.store(address, builder.gep(table, [INTP(index)]))
+                loop = define_loop(builder.module, function, bits, builder.module.get_unique_name("row_loop"))
+                loop.linkage = "internal"
+                builder.store(builder.ptrtoint(loop, INTP), builder.gep(table, [INTP(index)]))
 
         return types.none(addresses, like), generate
 
     return intrinsic(emit)
 
 
-def define_loop(module: ir.Module, function: RowFunction, bits: int) -> ir.Function:
+def define_loop(module: ir.Module, function: RowFunction, bits: int, name: str) -> ir.Function:
     """A long function takes two vectors a step, so that one is worked on while the other waits."""
-    single = _define_loop(ir.Module(), function, bits, paired=False)
+    single = _define_loop(ir.Module(), function, bits, name, paired=False)
     is_long = sum(len(block.instructions) for block in single.blocks) > _LONG
-    return _define_loop(module, function, bits, paired=is_long)
+    return _define_loop(module, function, bits, name, paired=is_long)
 
 
-def _define_loop(module: ir.Module, function: RowFunction, bits: int, paired: bool) -> ir.Function:
-    loop = ir.Function(module, _loop_type(bits), module.get_unique_name("row_loop"))
-    loop.linkage = "internal"
+def _define_loop(module: ir.Module, function: RowFunction, bits: int, name: str, paired: bool) -> ir.Function:
+    loop = ir.Function(module, _loop_type(bits), name)
     builder, width = ir.IRBuilder(loop.append_basic_block()), VECTOR_BYTES * 8 // bits
     out, a, b, count, a_mask, b_mask = loop.args
 
@@ -118,10 +118,10 @@ def _loop_type(bits: int) -> ir.FunctionType:
     return ir.FunctionType(ir.VoidType(), [FLOATS[bits].as_pointer()] * 3 + [INTP] * 3)
 
 
-_emit_values = loop_emitter(
+_emit_values = _loop_emitter(
     lambda bits: [lambda a, b: a, *(part_of(operator, VALUE, bits) for operator in OPERATORS)]
 )
-_emit_derivatives = loop_emitter(
+_emit_derivatives = _loop_emitter(
     lambda bits: [part_of(operator, part, bits) for part in (BY_FIRST, BY_SECOND) for operator in OPERATORS]
 )
 

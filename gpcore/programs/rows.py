@@ -9,6 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from gpcore.programs.jit import inner_kernel
 from gpcore.programs.lanes import FLOATS, FUNCTIONS, INT32, Lanes, call, where
 from gpcore.programs.vector_math import TRANSCENDENTALS
 
@@ -29,6 +30,11 @@ def pointer(typing_context: Any, array: Any, offset: Any) -> Any:
         return builder.gep(view.data, [arguments[1]])
 
     return types.CPointer(array.dtype)(array, types.intp), generate
+
+
+@inner_kernel
+def row(matrix: np.ndarray, index: int) -> Any:
+    return pointer(matrix, index * matrix.shape[1])
 
 
 @intrinsic
@@ -197,10 +203,10 @@ class _Rows:
     def load(self, index: ir.Value, mask: Lanes | None, skip: int = 0) -> Sequence[Lanes]:
         builder, count, bits = self.builder, self.zero.count, self.zero.bits
         return [
-            row
-            if isinstance(row, Lanes)
-            else load(builder, builder.gep(row, [index]), count, mask).with_bits(bits)
-            for row in self.values[skip:]
+            value
+            if isinstance(value, Lanes)
+            else load(builder, builder.gep(value, [index]), count, mask).with_bits(bits)
+            for value in self.values[skip:]
         ]
 
     def sweep(self, count: ir.Value, step: Callable[[ir.Value, Lanes | None], None]) -> None:
@@ -215,5 +221,6 @@ class _Rows:
 
 def _add_lanes(lanes: Lanes) -> ir.Value:
     while lanes.count > 1:
-        lanes = np.add(*lanes.halves())
+        first, second = lanes.halves()
+        lanes = first + second
     return lanes.builder.extract_element(lanes.with_bits(64).value, INT32(0))

@@ -80,7 +80,7 @@ def _steps(tree: Tree, variables: dict[int, str]) -> list[str]:
 def _definition(operator: Operator) -> str:
     arguments = "ab"[: operator.arity]
     try:
-        value = trace(operator, arguments, _number, _call)
+        value = trace(operator.function, arguments, _number, _call)
     except Exception as error:
         raise ValueError(
             f"the operator {operator.name!r} cannot be written in NumPy alone: {error}"

@@ -103,8 +103,8 @@ def _built(operator: Operator, children: list[Any], evaluate: bool) -> Any:
         return _FUNCTIONS[function](*arguments, evaluate=evaluate)
 
     try:
-        return trace(operator, children, _number, call)
-    except Exception:  # it branches, or calls something that SymPy lacks
+        return trace(operator.function, children, _number, call)
+    except Exception:  # it loops, or calls something that SymPy lacks
         return _named(operator)(*children)
 
 

@@ -1,26 +1,80 @@
-"""Runs an operator's own function on stand-ins for numbers, so that no export defines it a second time."""
+"""Runs a user's function on stand-ins for numbers, and so writes it in terms of NumPy's functions.
 
+Vector code and every export come from this. A function that branches is run once for each way through it.
+"""
+
+import dis
+import math
 from collections.abc import Callable, Sequence
+from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
 
+import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from gpcore.programs.operators import Operator
+_MOST_RUNS = 32
+_CONDITIONS: set[Any] = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
+_CONDITIONS |= {np.isfinite, np.isnan, np.bitwise_and, np.bitwise_or, np.invert}
+_SHARED_NAMES = (
+    "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh asin acos atan pow fabs floor ceil"
+)
+_FROM_MATH = {name: getattr(np, name) for name in [*_SHARED_NAMES.split(), "copysign", "isfinite", "isnan"]}
 
 
 def trace(
-    operator: Operator, arguments: Sequence[Any], number: Callable[[float], Any], call: Callable[..., Any]
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    number: Callable[[float], Any] = float,
+    call: Callable[..., Any] = lambda function, *arguments: function(*arguments),
 ) -> Any:
-    """Return the operator's value as `number(value)` and `call(NumPy function, *arguments)` write it.
+    """Return the function's value or values, as `number(value)` and `call(NumPy's, *arguments)` write them.
 
-    It raises an exception if the function branches, or calls anything but NumPy.
+    It raises an exception if the function loops on its argument, or calls what NumPy lacks.
     """
-    return _form(operator.function(*(_StandIn(argument, number, call) for argument in arguments)), number)
+    function, runs = _with_numpy_for_math(function), iter(range(_MOST_RUNS))
+
+    def follow(answers: list[bool]) -> Any:
+        if next(runs, None) is None:
+            raise TypeError("it branches on its argument too often")
+        run = _Run(number, call, answers)
+        try:
+            result = function(*(_StandIn(argument, run) for argument in arguments))
+        except _Fork as fork:
+            yes, no = follow([*answers, True]), follow([*answers, False])
+            return [call(np.where, fork.args[0], *pair) for pair in zip(yes, no, strict=True)]
+        return [*map(run.form, result if isinstance(result, tuple | list) else [result])]
+
+    forms = follow([])
+    return forms if len(forms) > 1 else forms[0]
+
+
+def catches_errors(function: Any) -> bool:
+    """Say whether a function has a `try`: a handler that no `with` accounts for."""
+    if not isinstance(function, FunctionType):
+        return False
+    steps = [instruction.opname for instruction in dis.get_instructions(function)]
+    return steps.count("PUSH_EXC_INFO") > steps.count("WITH_EXCEPT_START")
+
+
+class _Fork(Exception):
+    """The function asks about a condition that this run has no answer for."""
+
+
+class _Run:
+    def __init__(self, number: Callable[[float], Any], call: Callable[..., Any], answers: list[bool]) -> None:
+        self.number, self.call, self.answers = number, call, iter(answers)
+
+    def form(self, value: Any) -> Any:
+        return value.form if isinstance(value, _StandIn) else self.number(float(value))
 
 
 class _StandIn(NDArrayOperatorsMixin):
-    def __init__(self, form: Any, number: Callable[[float], Any], call: Callable[..., Any]) -> None:
-        self.form, self._number, self._call = form, number, call
+    def __init__(self, form: Any, run: _Run, is_condition: bool = False) -> None:
+        self.form, self._run, self._is_condition = form, run, is_condition
+
+    # A number is never changed in place.
+    __iadd__, __isub__ = NDArrayOperatorsMixin.__add__, NDArrayOperatorsMixin.__sub__
+    __imul__, __itruediv__ = NDArrayOperatorsMixin.__mul__, NDArrayOperatorsMixin.__truediv__
 
     def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any) -> Any:
         return self.__array_function__(ufunc, (), inputs, {}) if method == "__call__" else NotImplemented
@@ -28,12 +82,36 @@ class _StandIn(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if kwargs:
             return NotImplemented
-        form = self._call(function, *(_form(argument, self._number) for argument in args))
-        return _StandIn(form, self._number, self._call)
+        form = self._run.call(function, *map(self._run.form, args))
+        return _StandIn(form, self._run, function in _CONDITIONS)
 
     def __bool__(self) -> bool:
-        raise TypeError("it branches on its argument, where np.where would not")
+        if (answer := next(self._run.answers, None)) is None:
+            raise _Fork((self if self._is_condition else self != 0).form)
+        return answer
 
 
-def _form(value: Any, number: Callable[[float], Any]) -> Any:
-    return value.form if isinstance(value, _StandIn) else number(float(value))
+def _with_numpy_for_math(function: Any) -> Any:
+    """Return a copy that calls NumPy in place of `math`, as do its helpers. Numba's wrappers come off."""
+    function = getattr(function, "py_func", function)
+    if not isinstance(function, FunctionType):
+        return _counterpart(function)
+    if catches_errors(function):
+        raise TypeError("it catches errors, which NumPy would not raise")
+
+    def converted(value: Any) -> Any:
+        is_helper = getattr(getattr(value, "py_func", value), "__globals__", None) is function.__globals__
+        return _with_numpy_for_math(value) if is_helper else _counterpart(value)
+
+    names = function.__globals__.keys() & function.__code__.co_names
+    module = function.__globals__ | {name: converted(function.__globals__[name]) for name in names}
+    cells = tuple(CellType(converted(cell.cell_contents)) for cell in function.__closure__ or ())
+    copy = FunctionType(function.__code__, module, None, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def _counterpart(value: Any) -> Any:
+    if value is math:
+        return SimpleNamespace(**vars(math) | _FROM_MATH)
+    return next((ours for name, ours in _FROM_MATH.items() if value is getattr(math, name)), value)

@@ -92,7 +92,9 @@ def exp(x: Lanes, low_part: Lanes | None = None) -> Lanes:
     r, sixteenths = _reduce(x, _LN2 / 16, 2)
     r = r if low_part is None else r + low_part
     root, k = one_of_16([2 ** (i / 16) for i in range(16)], sixteenths), sixteenths >> 4
-    mantissa = multiply_add(root * r, series(r, lambda k: 1 / factorial(k + 1), (-0.022, 0.022), (2, 6)), root)
+    mantissa = multiply_add(
+        root * r, series(r, lambda k: 1 / factorial(k + 1), (-0.022, 0.022), (2, 6)), root
+    )
     normal, limit = (87, 105) if x.bits == 32 else (708, 750)
 
     def extreme() -> Lanes:
@@ -103,12 +105,34 @@ def exp(x: Lanes, low_part: Lanes | None = None) -> Lanes:
     return rarely(abs(x) > normal, extreme, mantissa * _power_of_two(k))
 
 
+def _moderate_expm1(x: Lanes) -> Lanes:
+    r, k = _reduce(x, _LN2, 2)
+    scale, ratio = _power_of_two(k), series(r, lambda k: 1 / factorial(k + 1), (-0.347, 0.347), (5, 10))
+    return multiply_add(scale * r, ratio, scale - 1)
+
+
+def expm1(x: Lanes) -> Lanes:
+    return copysign(rarely(abs(x) > 40, lambda: exp(x) - 1, _moderate_expm1(x)), x)
+
+
 def tanh(x: Lanes) -> Lanes:
-    r, k = _reduce(where(abs(x) > 20, 40, 2 * abs(x)), _LN2, 2)
-    scale = _power_of_two(k)
-    ratio = series(r, lambda k: 1 / factorial(k + 1), (-0.347, 0.347), (5, 10))
-    expm1 = multiply_add(scale * r, ratio, scale - 1)
-    return copysign(expm1 / (expm1 + 2), x)
+    grown = _moderate_expm1(where(abs(x) > 20, 40, 2 * abs(x)))
+    return copysign(grown / (grown + 2), x)
+
+
+def cosh(x: Lanes) -> Lanes:
+    grown = exp(abs(x))
+    return rarely(grown == inf, lambda: _half_exp(abs(x)), 0.5 * grown + 0.5 / grown)
+
+
+def sinh(x: Lanes) -> Lanes:
+    grown = _moderate_expm1(abs(x))
+    return copysign(rarely(abs(x) > 40, lambda: _half_exp(abs(x)), 0.5 * (grown + grown / (grown + 1))), x)
+
+
+def _half_exp(x: Lanes) -> Lanes:
+    """Return exp(x)/2, which is finite a little further than exp(x)."""
+    return exp(x - 1) * (math.e / 2)
 
 
 def _take_apart(x: Lanes, lowest: float) -> tuple[Lanes, Lanes]:
@@ -127,7 +151,22 @@ def log(x: Lanes) -> Lanes:
     z = s * s
     # log(m) = 2*artanh(s), and 2*s = f - s*f keeps the exact f in the lead.
     rest = multiply_add(z, series(z, lambda k: 2 / (2 * k + 3), (0, 0.0295), (2, 6)), -f)
-    usual = multiply_add(k, float(_LN2), multiply_add(s, rest, f))
+    return _with_log_edges(x, multiply_add(k, float(_LN2), multiply_add(s, rest, f)))
+
+
+def log1p(x: Lanes) -> Lanes:
+    whole = 1 + x  # the last factor undoes its rounding
+    return where((whole == 1) | (x == inf), x, log(whole) * (x / (whole - 1)))
+
+
+def _log_to_base(base: int, x: Lanes) -> Lanes:
+    """It is exact on the powers of the base."""
+    high, low = _precise_log(x)
+    factor, factor_low = _parts(1 / Fraction(Decimal(base).ln(Context(50))), x, 2)
+    return _with_log_edges(x, fma(high, factor, low * factor + high * factor_low))
+
+
+def _with_log_edges(x: Lanes, usual: Lanes) -> Lanes:
     return where((x > 0) & (x < inf), usual, where(x == 0, -inf, where(x < 0, nan, x)))
 
 
@@ -203,4 +242,12 @@ TRANSCENDENTALS: dict[Callable[..., Any], Callable[..., Any]] = {
     np.power: power,
     np.arctan: arctan,
     np.arcsin: arcsin,
+    # No built-in operator needs these, but users' operators and losses often do.
+    np.arccos: lambda x: 2 * arctan(np.sqrt((1 - x) / (1 + x))),
+    np.cosh: cosh,
+    np.sinh: sinh,
+    np.expm1: expm1,
+    np.log1p: log1p,
+    np.log2: functools.partial(_log_to_base, 2),
+    np.log10: functools.partial(_log_to_base, 10),
 }

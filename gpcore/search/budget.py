@@ -70,6 +70,10 @@ class Allowance:
         return self.last_candidate - self.work.candidates
 
     @property
+    def seconds_left(self) -> float | None:
+        return None if self.deadline == math.inf else max(self.deadline - clock(), 1e-9)
+
+    @property
     def share_spent(self) -> float:
         """How near the nearest limit is, from 0 to 1."""
         budget = self.budget
@@ -98,11 +102,10 @@ class Allowance:
         """Return what is left, as a budget for a part of the search."""
         counts = self.last_generation - self.work.generations, self.evaluations_left, self.candidates_left
         generations, evaluations, candidates = (None if count == math.inf else int(count) for count in counts)
-        seconds = None if self.deadline == math.inf else max(self.deadline - clock(), 1e-9)
         return replace(
             self.budget,
             generations=generations,
             max_evaluations=evaluations,
             max_candidates=candidates,
-            max_time=seconds,
+            max_time=self.seconds_left,
         )

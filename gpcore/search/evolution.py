@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.objective import Objective
-from gpcore.programs.threads import Threads
+from gpcore.parallel.threads import Threads
+from gpcore.parallel.workers import Workers
 from gpcore.search.budget import Allowance, Budget
 from gpcore.search.grammar import Grammar
 from gpcore.search.run import Run, Strategy
@@ -43,8 +44,8 @@ def resume(
     `between` is called between generations, when a copy of the run would go on just as the run does.
     """
     allowance, run.stop_reason = Allowance(budget, run.work), None
-    with Threads(n_jobs) as threads:
-        score = Scorer(run, allowance, threads)
+    with Workers(n_jobs, run.objective) if run.objective.holds_gil else Threads(n_jobs) as workers:
+        score = Scorer(run, allowance, workers)
         while True:
             evaluations = run.work.evaluations
             if len(run.population):
@@ -52,12 +53,12 @@ def resume(
             else:
                 _first_generation(run, score)
             stops = [observer(run) for observer in observers]
-            run.idle = (
-                run.idle + 1 if run.work.evaluations == evaluations and budget.generations is None else 0
-            )
-            reason = allowance.stop_reason(run.front.best_loss, run.objective.exact_loss, score.cost)
-            run.stop_reason = reason or (
-                "observer" if any(stops) else "exhausted" if run.idle > _PATIENCE else None
+            is_idle = run.work.evaluations == evaluations and budget.generations is None
+            run.idle = run.idle + 1 if is_idle else 0
+            run.stop_reason = (
+                allowance.stop_reason(run.front.best_loss, run.objective.exact_loss, score.cost)
+                or ("observer" if any(stops) else None)
+                or ("exhausted" if run.idle > _PATIENCE else None)
             )
             if run.stop_reason:
                 return run
@@ -89,6 +90,6 @@ def _next_generation(run: Run, score: Scorer) -> None:
 
 def _best(losses: np.ndarray, count: int) -> np.ndarray:
     """Return the indices of the lowest losses, in their order in the population."""
-    return (
-        losses.argmin(0, keepdims=True) if count == 1 else np.sort(np.argsort(losses, kind="stable")[:count])
-    )
+    if count == 1:
+        return losses.argmin(0, keepdims=True)
+    return np.sort(np.argsort(losses, kind="stable")[:count])

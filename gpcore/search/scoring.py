@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from gpcore.parallel.threads import Threads, batches
+from gpcore.parallel.workers import Workers
 from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
-from gpcore.programs.threads import Threads, batches
 from gpcore.search.budget import Allowance
 from gpcore.search.cache import hashes
 from gpcore.search.run import Run
@@ -16,8 +17,8 @@ _SECONDS_A_BATCH = 0.2  # how long Ctrl-C and the time limit may have to wait
 
 
 class Scorer:
-    def __init__(self, run: Run, allowance: Allowance, threads: Threads) -> None:
-        self.run, self.allowance, self.threads = run, allowance, threads
+    def __init__(self, run: Run, allowance: Allowance, workers: Threads | Workers) -> None:
+        self.run, self.allowance, self.workers = run, allowance, workers
         self.tuner = run.strategy.tuner
         self.cost = 1 + (self.tuner.max_passes if self.tuner else 0)  # the most evaluations for one program
 
@@ -47,14 +48,14 @@ class Scorer:
         """Score as many programs as time allows. The sizes of the batches do not affect the losses."""
         run, losses, done = self.run, np.empty(len(population)), 0
         while done < len(population):
-            batch = population[done : done + max(int(run.batch_size), 1) * self.threads.count]
+            batch = population[done : done + max(int(run.batch_size), 1) * self.workers.count]
             started = clock()
             try:
                 losses[done : done + len(batch)] = self._score(batch)
             except BaseException:
                 run.remember(population[:done], np.fmin(losses[:done], np.inf))
                 raise
-            done, now, each = done + len(batch), clock(), len(batch) / self.threads.count
+            done, now, each = done + len(batch), clock(), len(batch) / self.workers.count
             pace = each * _SECONDS_A_BATCH / max(now - started, 1e-9)
             run.batch_size = min(pace, max(run.batch_size, 16 * each))
             if (
@@ -65,11 +66,12 @@ class Scorer:
         return np.fmin(losses[:done], np.inf)
 
     def _score(self, batch: Population) -> np.ndarray:
-        objective, threads = self.run.objective, self.threads
+        objective, workers = self.run.objective, self.workers
         if self.tuner:
+            threads = workers if isinstance(workers, Threads) else Threads()  # it writes in place
             parts = [batch[part] for part in batches(len(batch), len(batch), threads.count)]
             self.run.work.evaluations += sum(threads.map(partial(self.tuner, objective), parts))
-        losses = objective.shared_losses(batch, threads) if threads.count > 1 else objective.losses(batch)
+        losses = objective.shared_losses(batch, workers) if workers.count > 1 else objective.losses(batch)
         if np.shape(losses) != (len(batch),):
             raise ValueError(
                 f"the objective gave losses of shape {np.shape(losses)} for {len(batch)} programs"

@@ -1,11 +1,15 @@
 """Any scikit-learn estimator or pipeline as a learner."""
 
+import contextlib
+import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -70,6 +74,15 @@ class External:
         if not hasattr(model, "predict_proba"):
             return model.predict(inputs) == labels
         return np.sum(model.predict_proba(inputs), axis=1, where=model.classes_ == labels[:, None])
+
+
+@contextlib.contextmanager
+def quiet_learners() -> Iterator[None]:
+    """Thousands of fits to poor programs would bury the user in warnings."""
+    with warnings.catch_warnings():
+        for category in ConvergenceWarning, RuntimeWarning:
+            warnings.filterwarnings("ignore", category=category, module="sklearn|scipy|numpy")
+        yield
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from gpcore import Budget, Description, Elite, Program, Strategy, n_free_constants
+from gpcore import Description, Elite, Program, Strategy, n_free_constants
 from rgp.discovery.judging import Finding, Judge
 from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
 from rgp.discovery.settings import EVOLVING_KINDS, Discovery
@@ -47,12 +47,9 @@ class DiscoveryPlanner:
         generations: int,
         guesses: Sequence[Program],
     ) -> None:
-        self.strategy, self.memory, self.discovery, self.generations = (
-            strategy,
-            memory,
-            discovery,
-            generations,
-        )
+        self.strategy, self.memory = strategy, memory
+        self.discovery, self.generations = discovery, generations
+        self.most_work = max(36 * strategy.population_size * (generations + 1), 500_000)
         [(_, loss, constant)] = problem.critic.fit([problem.critic.objective.best_constant])
         self.champion = Finding(constant, loss, loss)
         self.findings = {1: self.champion}  # the best of each size
@@ -60,7 +57,6 @@ class DiscoveryPlanner:
         self.age = 0  # stages since the champion last improved
         self.credit = dict.fromkeys(self._arms(), 1.0)  # how well each arm has done of late
         self._opening = [arm for arm in _OPENING if arm in self.credit]
-        self._lead = math.inf
         self._try_guesses(problem, guesses)
 
     def _arms(self) -> list[str]:
@@ -77,26 +73,19 @@ class DiscoveryPlanner:
         for guess in guesses:
             # Simple numbers are not refitted, and in a guess they are only a start.
             loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
+            starts, judge = (
+                [guess.with_names(None), loose.with_names(None)],
+                self._judge(problem, self.structure),
+            )
             with np.errstate(all="ignore"):
-                steps = 50 * (self.strategy.tuner is not None)
-                formulas = [
-                    v.formula
-                    for v in problem.critic.fit([guess.with_names(None), loose.with_names(None)], steps)
-                ]
-                self._keep(
-                    problem, self._judge(problem, self.structure).findings(problem, formulas, lambda: False)
-                )
+                fitted = problem.critic.fit(starts, 50 * judge.fits_constants)
+                self._keep(problem, judge.findings(problem, [each.formula for each in fitted], lambda: False))
 
-    def plan(self, problem: Problem, pool: Pool, budget: Budget, rng: np.random.Generator) -> DiscoveryStage:
+    def plan(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> DiscoveryStage:
         arm, structure = self._next_arm(rng), self.structure
-        if (
-            self.description(problem).gain(self.champion.loss) < 2
-            and len(self._opening) < 5
-            and rng.random() < 0.8
-        ):
-            structure = min(
-                structure, VERY_NOISY - 0.01
-            )  # in a rough fit, few rows cannot tell gains from luck
+        is_rough = self.description(problem).gain(self.champion.loss) < 2
+        if is_rough and len(self._opening) < 5 and rng.random() < 0.8:
+            structure = min(structure, VERY_NOISY - 0.01)  # few rows could not tell gains from luck
         judge = self._judge(problem, structure)
         elites = [elite.program for elite in islice(self.memory.hall_of_fame, 12)]
         if elites and rng.random() < 0.4:
@@ -112,7 +101,7 @@ class DiscoveryPlanner:
             judge=judge,
             strategy=self.strategy,
             settings=self.memory.settings,
-            budget=replace(budget, generations=self.generations),
+            generations=self.generations,
             seed=int(rng.integers(2**63)),
         )
 
@@ -128,18 +117,19 @@ class DiscoveryPlanner:
         coarse = replace(
             fine, n_rows=min(max(160 / max(fine.gain(self.champion.loss), 1e-9), 16), fine.n_rows)
         )
-        self._lead = self._shortest(coarse).length(coarse)
-        to_beat = self._lead + 12 * coarse.price if self.discovery.tidy and fits_constants else -math.inf
+        lead = self._shortest(coarse).length(coarse)
+        to_beat = lead + 12 * coarse.price if self.discovery.tidy and fits_constants else -math.inf
         return Judge(self.strategy.grammar, fits_constants, fine, coarse, to_beat, structure < NOISY)
 
-    def absorb(self, problem: Problem, outcome: Outcome) -> None:
+    def absorb(self, problem: Problem, stage: DiscoveryStage, outcome: Outcome) -> None:
+        lead = self._shortest(stage.judge.coarse).length(stage.judge.coarse)
         self.age += 1
         self._keep(problem, outcome.findings)
         # An arm earns a little by fitting nearly as well as the champion, and much more by taking the lead.
         gain = self.description(problem).gain
         best_gain = max((gain(finding.loss) for finding in outcome.findings), default=0)
         nearness = min(max(best_gain, 0) / max(gain(self.champion.loss), 1e-9), 1)
-        took_the_lead = len(outcome.losses) > 0 and outcome.losses[0] < self._lead - 1
+        took_the_lead = len(outcome.losses) > 0 and outcome.losses[0] < lead - 1
         self.credit[outcome.kind] += 0.35 * (nearness + 4 * took_the_lead - self.credit[outcome.kind])
 
     def _keep(self, problem: Problem, findings: Sequence[Finding]) -> None:

@@ -4,7 +4,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from gpcore import Costs, Critic, Data, Probes, Program, RegressionObjective, evaluate
 
@@ -34,14 +33,14 @@ class Problem(RegressionObjective):
     def _survey(self) -> tuple[Data, np.ndarray]:
         """A sample, and each column's rank and squared rank in it, standardised."""
         sample = self.judged.sample(_SURVEYED_ROWS)
-        ranks = _standardised(rankdata(sample.X, axis=0))
+        ranks = _standardised(_ranks(sample.X))
         return sample, np.stack([ranks, _standardised(ranks**2)])
 
     def dependence(self, formula: Program) -> np.ndarray:
         """Say, for each column, how strongly the formula's errors or their sizes follow it."""
         sample, features = self._survey
         errors = np.nan_to_num(sample.y - formula(sample.X))
-        ranks = _standardised(rankdata(np.column_stack([errors, abs(errors)]), axis=0))
+        ranks = _standardised(_ranks(np.column_stack([errors, abs(errors)])))
         return np.square(ranks.T @ features / len(sample)).sum(axis=(0, 1))
 
     def coordinates(self, inputs: list[Program]) -> np.ndarray:
@@ -56,13 +55,11 @@ class Problem(RegressionObjective):
         # Few rows have no near neighbours, but then a close fit speaks for itself.
         if self.critic.is_exact(loss) or (len(self.judged) < 200 and self.critic.description.gain(loss) > 3):
             return 1.0
-        columns = tuple(
-            self.varying.tolist() if len(self.varying) <= 6 else formula.columns or self.varying[:6].tolist()
-        )
-        rows = self._neighbours(columns or (0,))
-        errors = np.nan_to_num(self.judged.y[rows.ravel()] - formula(self.judged.X[rows.ravel()])).reshape(
-            rows.shape
-        )
+        columns = self.varying.tolist()
+        columns = columns if len(columns) <= 6 else formula.columns or columns[:6]
+        pairs = self._neighbours(tuple(columns) or (0,))
+        rows = self.judged[pairs.ravel()]
+        errors = np.nan_to_num(rows.y - formula(rows.X)).reshape(pairs.shape)
         return float(_standardised(errors.argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
 
     def _find_neighbours(self, columns: tuple[int, ...]) -> np.ndarray:
@@ -75,7 +72,14 @@ class Problem(RegressionObjective):
         return stride * np.column_stack([rows, distances.argmin(axis=1)])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (self.data, self.loss, self.costs)
+        """A worker gets only the rows that stages see."""
+        return Problem, (self.judged, self.loss, self.costs)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Rank each column, with ties alike. Importing scipy.stats would double a worker's time to start."""
+    groups = (np.unique(column, return_inverse=True, return_counts=True)[1:] for column in values.T)
+    return np.column_stack([(counts.cumsum() - counts / 2)[members] for members, counts in groups])
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

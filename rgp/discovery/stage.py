@@ -42,19 +42,22 @@ class DiscoveryStage:
     judge: Judge
     strategy: Strategy
     settings: PoolSettings
-    budget: Budget
+    generations: int
     seed: int
 
-    def __call__(self, problem: Problem, observers: Sequence[Observer] = ()) -> Outcome:
-        deadline, tally = clock() + (self.budget.max_time or math.inf), problem.critic.tally
-        last_evaluation, before = self.budget.max_evaluations or math.inf, tally.evaluations
+    def __call__(
+        self, problem: Problem, budget: Budget, observers: Sequence[Observer], n_jobs: int | None
+    ) -> Outcome:
+        """It is too small to share among `n_jobs`."""
+        deadline, tally = clock() + (budget.max_time or math.inf), problem.critic.tally
+        last_evaluation, before = budget.max_evaluations or math.inf, tally.evaluations
 
         def must_stop() -> bool:
             spent = task.work.evaluations + tally.evaluations - before
             return clock() > deadline or spent + _TIDYING_ROUND > last_evaluation
 
         with np.errstate(all="ignore"):
-            task = self._task(problem, observers)
+            task = self._task(problem, budget, observers)
             formulas = [task.view.outward(formula) for formula in _KINDS[self.kind](task)]
             findings = self.judge.findings(problem, formulas, must_stop)
         task.work.evaluations += tally.evaluations - before
@@ -65,7 +68,7 @@ class DiscoveryStage:
             self.kind + "+" * self.tuned, elites, lengths[order], findings, task.work, task.stop_reason
         )
 
-    def _task(self, problem: Problem, observers: Sequence[Observer]) -> Task:
+    def _task(self, problem: Problem, budget: Budget, observers: Sequence[Observer]) -> Task:
         rng, standing, coarse = np.random.default_rng(self.seed), self.standing, self.judge.coarse
         view, guide = self._view(problem, rng)
         known = [standing.context, *standing.elites] if view.offset is None else [guide.part]
@@ -87,6 +90,7 @@ class DiscoveryStage:
 
         n_elites = 8 if self.kind == "refine" else 2 if self.kind in composing.KINDS else 0
         is_noisy = standing.structure < NOISY
+        for_searching = budget.max_evaluations and budget.max_evaluations // 2 + 1  # the rest is for judging
         return Task(
             view=view,
             rewriter=rewriter,
@@ -96,10 +100,7 @@ class DiscoveryStage:
             pool=Pool(*(tuple(pieces(part)) for part in standing.pool)) if rng.random() < 0.5 else Pool(),
             settings=self.settings,
             strategy=self.strategy,
-            budget=replace(
-                self.budget,
-                max_evaluations=self.budget.max_evaluations and self.budget.max_evaluations // 2 + 1,
-            ),
+            budget=replace(budget, generations=self.generations, max_evaluations=for_searching),
             observers=observers,
             rng=rng,
             tuned=self.tuned,

@@ -76,7 +76,7 @@ def test_each_loss_is_the_weighted_mean_of_its_errors(loss, dtype):
 
 @each_loss
 def test_the_line_is_nearly_the_best_and_has_the_reported_loss(loss):
-    objective = RegressionObjective(X, Y, loss=loss, reweightings=30)
+    objective = RegressionObjective(X, Y, loss=loss, precise=True)
     for program, reported in zip(PROGRAMS, objective.losses(PROGRAMS), strict=True):
         assert_allclose(reported, ERRORS[loss](Y, objective.model(program)(X)).mean(), rtol=1e-9)
         g = program(X)
@@ -84,6 +84,25 @@ def test_the_line_is_nearly_the_best_and_has_the_reported_loss(loss):
             lambda line, g=g: ERRORS[loss](Y, np.polyval(line, g)).mean(), [1, 1], method="Nelder-Mead"
         )
         assert reported < 1.005 * best.fun
+
+
+@pytest.mark.parametrize("loss", ["absolute", pinball])
+def test_a_line_from_a_sample_has_the_reported_loss_on_all_rows(loss):
+    X, y, weights = problem(9001)
+    X[4000, 2] = 1e3  # exp overflows, on a row outside the sample
+    rough, precise = (RegressionObjective(X, y, weights, loss=loss, precise=p) for p in (False, True))
+    finite = PROGRAMS[[0, 1, 3]]
+    expected = [np.average(ERRORS[loss](y, rough.model(program)(X)), weights=weights) for program in finite]
+    assert_allclose(rough.losses(finite), expected, rtol=1e-9)
+    assert_allclose(rough.losses(finite), precise.losses(finite), rtol=0.25)
+    assert rough.losses(PROGRAMS)[2] == np.inf
+
+
+def test_row_errors_on_many_rows_follow_nearly_the_best_line():
+    X, y, _ = problem(9001)
+    rows = np.array([7, 9000, 7, *range(100, 200)])
+    [errors] = RegressionObjective(X, y).row_errors(PROGRAMS[:1], rows)
+    assert_allclose(errors * y.std(), abs(y - best_line(X[:, 0] * X[:, 1], y, 1 + 0 * y))[rows], atol=0.15)
 
 
 @each_loss

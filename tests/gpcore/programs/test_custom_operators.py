@@ -1,6 +1,8 @@
 import math
 import pickle
+from math import sqrt
 
+import numba
 import numpy as np
 import pytest
 import sympy
@@ -8,11 +10,13 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from gpcore import Operator, Population, Program, evaluate, jacobian, parse
+from gpcore.programs.tracing import trace
 
 # The same function for each route: vector code, Numba's scalar code, and Python on arrays or on numbers.
 FUNCTIONS = {
     "vector": lambda a, b: np.where(a > 0, a * np.exp(b), a * b),
-    "numba": lambda a, b: a * math.exp(b) if a > 0 else a * b,
+    "vector, branching": lambda a, b: a * math.exp(b) if a > 0 else a * b,
+    "numba": lambda a, b: a * math.exp(b + math.erf(0 * b)) if a > 0 else a * b,
     "arrays": lambda a, b: np.where(a > 0, a * (special.expm1(b) + 1), a * b),
     "numbers": lambda a, b: a * (float(special.expm1(b)) + 1) if a > 0 else a * b,
 }
@@ -52,6 +56,56 @@ def test_values_and_derivatives_by_each_route(route, derivative_given, dtype, to
 def test_library_functions_and_other_arithmetic(function):
     program = Program.apply(Operator("f", function), Program.variable(0))
     assert_allclose(program(X), [function(x) for x in X[:, 0]], rtol=1e-14)
+
+
+def clipped(x):
+    x += 1
+    return max(-1, min(x, 2)) if x and not math.isnan(x) else 7
+
+
+@numba.njit
+def softened(x):
+    return sqrt(1 + x * x)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        clipped,
+        softened,
+        math.cos,
+        lambda x: clipped(softened(x)),
+        lambda x: 3 if -1 < x <= 1 else math.pi * x,
+    ],
+)
+def test_functions_written_for_numbers_become_vector_code(function):
+    values = np.append(X[:, 0], [-1, 1, np.nan])
+    expected = [function(x) for x in values]
+    with np.errstate(invalid="ignore"):
+        assert_allclose(trace(function, [values]), expected, rtol=1e-15)
+    assert_allclose(
+        Program.apply(Operator("f", function), parse("x0"))(values[:, None]), expected, rtol=1e-14
+    )
+
+
+def test_a_loop_on_the_argument_runs_as_it_is_written():
+    def halved(x):
+        while abs(x) > 1:
+            x /= 2
+        return x
+
+    assert Program.apply(Operator("f", halved), parse("x0"))([[0.5], [3e20]]).tolist() == [0.5, halved(3e20)]
+
+
+@pytest.mark.parametrize("caught", [(ValueError, ZeroDivisionError), Exception])
+def test_an_error_that_the_function_catches_gives_its_own_answer(caught):
+    def protected(x):
+        try:
+            return math.log(1 / x)
+        except caught:
+            return 5.0
+
+    assert Program.apply(Operator("f", protected), parse("x0"))([[-1], [0], [1]]).tolist() == [5, 5, 0]
 
 
 def test_a_domain_error_is_nan():

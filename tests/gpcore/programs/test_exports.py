@@ -99,7 +99,9 @@ def test_the_source_takes_awkward_columns_by_name(rng):
 def test_the_source_defines_custom_operators_or_says_why_not():
     gauss = Program.apply(Operator("gauss", lambda x: np.exp(-x * x)), parse("x0"))
     assert_allclose(source_values(gauss, X), gauss(X), rtol=1e-14)
-    for function in lambda x: math.erf(x), scipy.special.erf, lambda x: x if x > 0 else 0.0:
+    kinked = Program.apply(Operator("kinked", lambda x: math.exp(x) if x < 1 else 2.0), parse("x0"))
+    assert_allclose(source_values(kinked, X), kinked(X), rtol=1e-14)
+    for function in lambda x: math.erf(x), scipy.special.erf:
         with pytest.raises(ValueError, match="'odd' cannot be written in NumPy"):
             Program.apply(Operator("odd", function), parse("x0")).to_source()
     with pytest.raises(ValueError, match="another name"):

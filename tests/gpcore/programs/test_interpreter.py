@@ -177,3 +177,15 @@ def test_an_output_too_large_for_the_caches_is_the_same(dtype, offset, rng):
     out = np.zeros(offset + 64 * len(X), dtype)[offset:].reshape(64, -1)
     evaluate([float(factor) * parse("x0") for factor in factors], X, out)
     assert np.array_equal(out, factors[:, None] * X[:, 0])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("n_rows", [1024, 2064, 2501, 2**21 + 5])
+def test_short_programs_on_long_columns(dtype, order, n_rows, rng):
+    """These are read and written in place, and the later ones repeat the earlier ones' roots."""
+    X = np.asarray(rng.random((n_rows, 2)), dtype, order)
+    a, b, before = *X.T, X.copy()
+    programs = map(parse, ["x0*x1", "x1", "x0*x1 - x0", "2", "x0*x1", "-x0"])
+    assert np.array_equal(evaluate(programs, X), [a * b, b, a * b - a, 0 * a + 2, a * b, -a])
+    assert np.array_equal(X, before)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gpcore import Operator, Program
 from tests import oracle
 from tests.strategies import program_of
 
@@ -62,3 +63,18 @@ def test_powers_whose_results_span_the_range(dtype, rng):
     exponents = (logs / np.log(bases)).astype(dtype)
     assert_within_4_ulp("pow", bases, exponents)
     assert_within_4_ulp("pow", -bases, exponents.round())
+
+
+@np.errstate(all="ignore")
+@pytest.mark.parametrize("function", [np.arccos, np.cosh, np.sinh, np.expm1, np.log1p, np.log2, np.log10])
+def test_functions_for_users_operators(function, dtype, rng):
+    values = arguments(dtype, rng)
+    actual = Program.apply(Operator("f", function), Program.variable(0))(values[:, None])
+    errors = oracle.ulps(actual, function(values.astype(float)))
+    assert errors.max() <= 4, values[errors.argmax()]
+
+
+@pytest.mark.parametrize(("function", "base"), [(np.log2, 2.0), (np.log10, 10.0)])
+def test_logarithms_of_whole_powers_are_whole(function, base, dtype):
+    powers = (base ** np.arange(11)).astype(dtype)[:, None]
+    assert Program.apply(Operator("f", function), Program.variable(0))(powers).tolist() == [*range(11)]

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpcore.programs.threads import Threads, batches
+from gpcore.parallel.threads import Threads, batches
 
 
 @given(st.integers(0, 300), st.integers(1, 50), st.integers(1, 8))

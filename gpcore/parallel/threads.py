@@ -48,9 +48,11 @@ class Threads:
 
 
 def thread_count(n_jobs: int | None) -> int:
-    if n_jobs == 0 or not isinstance(n_jobs, Integral | None):
-        raise ValueError(f"n_jobs must be a number of threads, or -1 for every core, not {n_jobs!r}")
-    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
+    if n_jobs is None:
+        return 1
+    if n_jobs == 0 or not isinstance(n_jobs, Integral):
+        raise ValueError(f"n_jobs must be a number of cores to use, or -1 for every core, not {n_jobs!r}")
+    return n_jobs if n_jobs > 0 else max(joblib.cpu_count() + 1 + n_jobs, 1)
 
 
 def batches(count: int, largest: int, n_threads: int = 1) -> list[slice]:

@@ -1,17 +1,23 @@
-"""The squared error of every program, with or without a fitted line, in one sweep over blocks of rows."""
+"""The loss of every program in one sweep over blocks of rows, with no output ever stored.
+
+The least-squares line is fitted on the way. Under any other loss, each program's line must be given.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from gpcore.fitting.reweighting import loss_of_line
+from gpcore.fitting.target import WEIGHTS, Target, Y, is_flat
+from gpcore.parallel.threads import Threads, batches
 from gpcore.programs.columns import Columns
 from gpcore.programs.custom_loops import raise_failure
 from gpcore.programs.interpreter import block_rows, record, run_program
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
-from gpcore.programs.rows import pointer, row_sums
+from gpcore.programs.rows import pointer, row, row_sums
+from gpcore.programs.scratch import scratch_rows
 from gpcore.programs.tape import BATCH, Tape
-from gpcore.programs.threads import Threads, batches
 
 # A line fitted to the rows so far. `spread` is the weighted sum of squares of the output about its mean.
 _LINE = np.dtype([("mean", "f8"), ("spread", "f8"), ("slope", "f8"), ("error", "f8")], True)
@@ -27,43 +33,24 @@ def n_segments(columns: Columns) -> int:
     return _SEGMENTS if columns.n_rows >= _SEGMENTS * block_rows(columns) else 1
 
 
-def squared_errors(
-    population: Population,
-    columns: Columns,
-    y: np.ndarray,
-    weights: np.ndarray,
-    slope: float | None,
-    threads: Threads = Threads(),
+def swept_losses(
+    population: Population, columns: Columns, target: Target, given: np.ndarray | None, threads: Threads
 ) -> np.ndarray:
-    """Return the weighted sum of (y - slope*g)**2 for each output g; if slope is None, for the best line."""
-    segments = n_segments(columns)
+    """Return each program's weighted sum of errors; `given` has a slope and an intercept for each."""
+    segments, fitted = n_segments(columns), given is None
     lines, totals = np.zeros((segments, len(population)), _LINE), np.zeros((segments, 3))
-    goal = y, weights, slope is None, slope or 0.0
+    goal = target.rows, target.error_loop, fitted, np.empty((0, 2)) if given is None else given
 
     def sweep(own: slice) -> None:
+        room = scratch_rows("errors", 2, block_rows(columns), target.rows.dtype)
         for part in batches(len(population), BATCH):
-            _sweep(
-                record(population[part], columns),
-                columns,
-                goal,
-                own.start,
-                own.stop,
-                lines,
-                part.start,
-                part.stop,
-                totals,
-            )
+            share = own.start, own.stop, part.start, part.stop
+            _sweep(record(population[part], columns), columns, goal, share, room, lines, totals)
         raise_failure()
 
     threads.map(sweep, batches(segments, segments, threads.count))
-    _join(lines, totals, slope is None, y)
+    _join(lines, totals, fitted, target.rows)
     return lines["error"][0]
-
-
-@inner_kernel
-def is_flat(spread: float, level: float, like: np.ndarray) -> bool:
-    """Say whether an output varies so little about its level that a slope would fit rounding error."""
-    return spread <= (5e-9 if like.itemsize == 4 else 2e-19) * level
 
 
 @kernel
@@ -71,35 +58,40 @@ def _sweep(
     tape: Tape,
     columns: Columns,
     goal: Any,
-    first: int,
-    last: int,
+    share: Any,
+    room: np.ndarray,
     lines: np.ndarray,
-    begin: int,
-    end: int,
     totals: np.ndarray,
 ) -> None:
-    """Fit programs `begin` to `end` on each of the segments `first` to `last`."""
-    y, weights, fitted, slope = goal
+    """Score a range of programs on each of a range of segments."""
+    (rows, error_loop, fitted, given), (first, last, begin, end) = goal, share
     n_blocks = -(-columns.n_rows // tape.block)
     for segment in range(first, last):
         total = 0.0, 0.0, 0.0
         for index in range(segment * n_blocks // len(lines), (segment + 1) * n_blocks // len(lines)):
             start, position = index * tape.block, 0
-            count, target, w = (
+            count, y, w = (
                 min(tape.block, columns.n_rows - start),
-                pointer(y, start),
-                pointer(weights, start),
+                pointer(rows[Y], start),
+                pointer(rows[WEIGHTS], start),
             )
-            weight, weighted_sum = _weighted(count, target, w)
-            mean = np.float64(y.dtype.type(weighted_sum / weight))
-            block = weight, mean, _error(count, target, target, w, 0, mean, 0)[0]
+            weight, weighted_sum = _weighted(count, y, w)
+            mean = np.float64(rows.dtype.type(weighted_sum / weight))
+            block = weight, mean, _error(count, y, y, w, 0, mean, 0)[0]
             total, meeting = _pooled(total, block)
             for program in range(begin, end):
                 position, g = run_program(tape, position, columns, start, count)
+                line = lines[segment, program]
                 if fitted:
-                    _merge(lines[segment, program], _fit_block(count, g, target, w, block, y), meeting)
+                    _merge(line, _fit_block(count, g, y, w, block, rows), meeting)
+                    continue
+                slope, intercept = given[program, 0], given[program, 1]
+                if error_loop:
+                    line.error += loss_of_line(
+                        error_loop, count, (g, y, w), slope, intercept, row(room, 0), row(room, 1)
+                    )
                 else:
-                    lines[segment, program].error += _error(count, g, target, w, 0, 0, slope)[0]
+                    line.error += _error(count, g, y, w, 0, intercept, slope)[0]
         totals[segment, 0], totals[segment, 1], totals[segment, 2] = total
 
 
@@ -150,8 +142,7 @@ def _merge(line: Any, block: tuple[float, ...], meeting: tuple[float, ...]) -> N
     gap = mean - line.mean
     total = line.spread + spread + link * gap * gap
     joint = (line.spread * line.slope + spread * slope + link * gap * y_gap) / total if total > 0 else 0.0
-    error += line.spread * (line.slope - joint) * (line.slope - joint) + spread * (slope - joint) * (
-        slope - joint
-    )
+    old_turn, new_turn = line.slope - joint, slope - joint
+    error += line.spread * old_turn * old_turn + spread * new_turn * new_turn
     line.error += error + link * (y_gap - joint * gap) ** 2
     line.mean, line.spread, line.slope = line.mean + share * gap, total, joint

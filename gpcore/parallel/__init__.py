@@ -1,0 +1,1 @@
+"""Parallel work: threads for kernels, and processes or a cluster for Python."""
