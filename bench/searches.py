@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import j0
 from sklearn.datasets import make_friedman1
 
 from bench.comparison import Figures, Trial
@@ -36,6 +37,17 @@ def friedman(n_rows: int, n_columns: int = 5) -> Problem:
     return split
 
 
+def bessel(n_rows: int, n_columns: int) -> Problem:
+    """A function that no formula can match, and that cannot be taken for noise."""
+
+    def split(seed: int) -> Split:
+        X = np.random.default_rng(seed).uniform(0.5, 3, (n_rows + 1000, n_columns))
+        y = j0(X[:, 0] * X[:, 1]) + j0(X[:, -1] ** 2) * X[:, 1]
+        return Split(X[:n_rows], X[n_rows:], y[:n_rows], y[n_rows:])
+
+    return split
+
+
 def searched(
     problem: Problem, estimator: Callable[..., Any], describe: Callable[[Any, Split], Figures]
 ) -> Trial:
@@ -61,6 +73,14 @@ def last_generation(model: Any, data: Split) -> Figures:
         "lowest 1-R2": last.best_loss / data.y.var(),
         "mean size": last.mean_size,
         "generations": last.generation,
+    }
+
+
+def agreement() -> Callable[[Any, Split], Figures]:
+    """Return a check that every search with one seed gives the same front."""
+    fronts: dict[int, Any] = {}
+    return lambda model, data: {
+        "same front": fronts.setdefault(model.random_state, model.front_) == model.front_
     }
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import mean_squared_error, r2_score
 from joblib import parallel_config
+from sklearn.metrics import mean_squared_error, r2_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.methods import Method

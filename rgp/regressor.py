@@ -40,7 +40,7 @@ from rgp.standard import StandardPlanner
 
 _TRIGONOMETRY = ("sin", "cos")
 _DEFAULT_STAGES = 300
-_DEFAULT_ROUND = 6
+_DEFAULT_ROUND = 12
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -53,7 +53,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
     ----------
     stages : a limit on the number of stages; 300 if no limit is given
     stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
-        cluster. It affects the result, and the workers do not. By default 6, and 1 for standard GP
+        cluster. It affects the result, and the workers do not. By default 12, and 1 for standard GP
     max_candidates : a limit on the programs made, repeats included
     discovery : the levers of the default search, whose limits apply to the whole formula and which works
         in float64; True for `Discovery()`, and None or False for stages of standard GP, as published

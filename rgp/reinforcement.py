@@ -68,15 +68,11 @@ class Reinforcement:
         with Workers(n_jobs if self.stages_per_round > 1 and not observers else 1, self.objective) as workers:
             while True:
                 self._fill_round()
-                share, is_full_share = self._share(allowance)
-                if workers.count > 1 and is_full_share:
-                    wanted = int(min(len(self._round), last_stage - len(self.history)))
-                    for _, stage in self._round[len(sent) : wanted]:
-                        sent.append(workers.submit(partial(self._call_of, stage, share, allowance)))
-                    outcome = workers.result(sent.popleft())
-                else:  # what is left for a stage now depends on the one before it
-                    workers.forget_waiting()
-                    outcome = self._round[0][1](self.objective, share, observers, n_jobs)
+                self._send_ahead(workers, sent, allowance, last_stage)
+                if sent and workers.work_until(oldest := sent.popleft(), lambda: allowance.seconds_left):
+                    outcome = oldest.result()
+                else:
+                    outcome = self._round[0][1](self.objective, self._share(allowance), observers, n_jobs)
                 self._merge(outcome)
                 if reason := self._stop_reason(outcome, allowance, last_stage):
                     return reason
@@ -92,18 +88,32 @@ class Reinforcement:
             pool = self.memory.next_pool(self.rng)
             self._round.append((pool, self.planner.plan(self.objective, pool, self.rng)))
 
-    def _share(self, allowance: Allowance) -> tuple[Budget, bool]:
-        """Return the budget of the next stage, and whether it is the most that any stage gets."""
+    def _share(self, allowance: Allowance) -> Budget:
+        """Return the budget of the next stage."""
         rest, most = allowance.rest(), self.planner.most_work
         if self.stages_per_round == 1:
-            return rest, False
-        counts = rest.max_evaluations, rest.max_candidates
-        evaluations, candidates = (count and min(count, most) for count in counts)
-        is_full = min(allowance.evaluations_left, allowance.candidates_left) >= most
-        return replace(rest, max_evaluations=evaluations, max_candidates=candidates), is_full
+            return rest
+        evaluations, candidates = (n and min(n, most) for n in (rest.max_evaluations, rest.max_candidates))
+        return replace(rest, max_evaluations=evaluations, max_candidates=candidates)
 
-    def _call_of(self, stage: Stage, share: Budget, allowance: Allowance) -> Callable[[], Outcome]:
-        return partial(stage, self.objective, replace(share, max_time=allowance.seconds_left), (), 1)
+    def _send_ahead(
+        self, workers: Workers, sent: deque[Future[Outcome]], allowance: Allowance, last_stage: float
+    ) -> None:
+        """Hand out the round's new stages, unless so little is left that one's share depends on another."""
+        if (
+            workers.count == 1
+            or min(allowance.evaluations_left, allowance.candidates_left) < self.planner.most_work
+        ):
+            workers.forget_waiting()
+            sent.clear()
+            return
+        share = self._share(allowance)
+
+        def call_of(stage: Stage) -> Callable[[], Outcome]:
+            return partial(stage, self.objective, replace(share, max_time=allowance.seconds_left), (), 1)
+
+        wanted = int(min(len(self._round), last_stage - len(self.history)))
+        sent.extend([workers.submit(partial(call_of, stage)) for _, stage in self._round[len(sent) : wanted]])
 
     def _merge(self, outcome: Outcome) -> None:
         pool, stage = self._round.pop(0)

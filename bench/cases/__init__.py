@@ -14,6 +14,7 @@ from bench.cases.scaling import scaling
 from bench.cases.stages import default_rgp, published_rgp
 from bench.cases.start import start
 from bench.cases.steps import constant_fitting, variation
+from bench.cases.workers import cluster, workers
 from bench.comparison import Comparison
 from bench.options import Options
 
@@ -34,6 +35,8 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "tuned-runs": tuned_runs,
     "python-peers": python_peers,
     "threads": threads,
+    "workers": workers,
+    "cluster": cluster,
     "start": start,
     "scaling": scaling,
     "real-data": real_data,

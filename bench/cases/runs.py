@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bench.comparison import Comparison, Figures
+from bench.comparison import Comparison
 from bench.options import Options
 from bench.peers import peer_trials
-from bench.searches import WITH_FUNCTIONS, Split, friedman, our_search
+from bench.searches import WITH_FUNCTIONS, agreement, friedman, our_search
 
 
 def runs(options: Options) -> Iterator[Comparison]:
@@ -42,13 +42,9 @@ def python_peers(options: Options) -> Iterator[Comparison]:
 def threads(options: Options) -> Iterator[Comparison]:
     """The same runs on two threads and on one; it needs two free cores."""
     n_rows = options.pick(10_000, 100)
-    fronts: dict[int, Any] = {}
-
-    def agreement(model: Any, data: Split) -> Figures:
-        return {"same front": fronts.setdefault(model.random_state, model.front_) == model.front_}
-
+    agrees = agreement()
     two, one = (
-        our_search(friedman(n_rows), describe=agreement, n_jobs=n_jobs, **_settings(options))
+        our_search(friedman(n_rows), describe=agrees, n_jobs=n_jobs, **_settings(options))
         for n_jobs in (2, 1)
     )
     yield Comparison(f"{n_rows:,} rows", {"2 threads": two}, {"1 thread": one}, repeats=7)

@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from timeit import timeit
 
 from bench.cases.fits import BRIEF, brief_fit
@@ -32,7 +33,8 @@ def _trial(name: str, sizes: dict[str, int], earlier: Figures) -> Trial:
     def trial(seed: int) -> Figures:
         fit = brief_fit(name, sizes["rows"], sizes["columns"], population_size=sizes["population"])
         tracemalloc.start()  # it sees NumPy's arrays, and kernels allocate nothing
-        fit()
+        with ThreadPoolExecutor(1) as fresh:  # this thread has scratch memory from earlier fits
+            fresh.submit(fit).result()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         figures = {"seconds": timeit(fit, number=1), "peak MB": peak / 1e6}

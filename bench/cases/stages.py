@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from functools import partial
 from time import perf_counter
 from typing import Any
 from unittest import mock
@@ -13,7 +12,7 @@ from scipy.special import j0
 import rgp
 from bench.comparison import Comparison, Figures
 from bench.options import Options
-from bench.searches import Split, searched
+from bench.searches import bessel, searched
 
 
 def published_rgp(options: Options) -> Iterator[Comparison]:
@@ -36,20 +35,14 @@ def published_rgp(options: Options) -> Iterator[Comparison]:
 
 def default_rgp(options: Options) -> Iterator[Comparison]:
     """A fit with no arguments, to a function that it can neither match nor take for noise."""
-    rgp.RGPRegressor(stages=options.pick(12, 1)).fit(*_bessel(50, 2, seed=0)[::2])
+    rgp.RGPRegressor(stages=options.pick(12, 1)).fit(*bessel(50, 2)(0)[::2])
     for n_rows, n_columns in options.pick([(1000, 3), (10_000, 3), (10_000, 30)], [(50, 2)]):
         trial = searched(
-            partial(_bessel, n_rows, n_columns),
+            bessel(n_rows, n_columns),
             lambda random_state: rgp.RGPRegressor(random_state=random_state, stages=options.pick(None, 2)),
             lambda model, data: {"stages": len(model.history_)},
         )
         yield Comparison(f"{n_rows:,} rows, {n_columns} columns", {"rgp": trial}, {}, repeats=1)
-
-
-def _bessel(n_rows: int, n_columns: int, seed: int) -> Split:
-    X = np.random.default_rng(seed).uniform(0.5, 3, (n_rows + 1000, n_columns))
-    y = j0(X[:, 0] * X[:, 1]) + j0(X[:, -1] ** 2) * X[:, 1]
-    return Split(X[:n_rows], X[n_rows:], y[:n_rows], y[n_rows:])
 
 
 @contextlib.contextmanager

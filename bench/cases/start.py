@@ -7,7 +7,9 @@ import select
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 from bench.comparison import Comparison, Figures
 from bench.options import Options
@@ -15,41 +17,42 @@ from bench.options import Options
 _SCRIPT = """
 import json
 from time import perf_counter
-from timeit import timeit
 
 started = perf_counter()
-import gpcore
+from {} import {} as Estimator
 imports = perf_counter() - started
 
 import numpy as np
 from numba.core import event
 
-X, y = np.random.default_rng(0).random((200, 3)), np.random.default_rng(1).random(200)
-fit = lambda: gpcore.SymbolicRegressor(generations=3, random_state=0).fit(X, y).predict(X)
+X = np.random.default_rng(0).uniform(1, 3, (200, 3))
 with event.install_recorder("numba:compile") as recorder:
-    first, second = timeit(fit, number=1), timeit(fit, number=1)
+    print(Estimator(random_state=0).fit(X, X[:, 0] * np.sin(1.3 * X[:, 1]) / X[:, 2]))
 compiled = sum(happening.is_start for _, happening in recorder.buffer)
-print(json.dumps({"seconds": first - second, "imports (s)": imports, "functions compiled": compiled}))
+print(json.dumps({{"imports (s)": imports, "functions compiled": compiled}}))
 """
+_ESTIMATORS = ("rgp", "RGPRegressor"), ("gpcore", "SymbolicRegressor"), ("laser", "LaSERRegressor")
 
 
 def start(options: Options) -> Iterator[Comparison]:
-    """What the first fit in a process takes beyond a second one."""
-    with TemporaryDirectory() as folder:
-        environment = options.pick({"NUMBA_CACHE_DIR": folder}, {})
-        trials = {"gpcore": lambda seed: _first_fit(environment)}
-        if not options.quick:
-            yield Comparison("cold: nothing compiled yet", trials, repeats=1)
-        yield Comparison("warm: a later process", trials, repeats=3)
+    """A whole process that imports an estimator and prints its default fit to 200 rows."""
+    for package, name in options.pick(_ESTIMATORS, _ESTIMATORS[:1]):
+        with TemporaryDirectory() as folder:
+            environment = options.pick({"NUMBA_CACHE_DIR": folder}, {})
+            trials = {name: partial(_first_fit, _SCRIPT.format(package, name), environment)}
+            if not options.quick:
+                yield Comparison("cold: nothing compiled yet", trials, repeats=1)
+            yield Comparison("warm: a later process", trials, repeats=3)
 
 
-def _first_fit(environment: dict[str, str]) -> Figures:
+def _first_fit(script: str, environment: dict[str, str], seed: int) -> Figures:
     screen, terminal = pty.openpty()
     with open(screen, "rb", buffering=0) as shown, open(terminal, "wb") as stderr:
-        command = [sys.executable, "-c", _SCRIPT]
+        command, started = [sys.executable, "-c", script], perf_counter()
         done = subprocess.run(command, env=os.environ | environment, stdout=subprocess.PIPE, stderr=stderr)
+        seconds = perf_counter() - started
         messages = shown.read(2**16).decode() if select.select([shown], [], [], 0)[0] else ""
     if done.returncode:
         raise RuntimeError(f"the fit failed:\n{messages}")
-    figures = json.loads(done.stdout)
+    figures = {"seconds": seconds} | json.loads(done.stdout.splitlines()[-1])
     return figures | ({"says so": "compiling" in messages} if figures["functions compiled"] else {})

@@ -4,9 +4,10 @@
 earlier ones, and its workers would idle at every such wait.
 """
 
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from threading import local
@@ -17,6 +18,9 @@ from joblib.parallel import get_active_backend
 
 from gpcore.parallel.places import Call, Cluster, Processes, ThisProcess, on_one_core
 from gpcore.parallel.threads import Result, Task, thread_count
+
+_GRACE = 0.5  # seconds in which a call that has run out of time may still return
+_SWITCH_SECONDS = 2e-4  # a message passes four threads, and each would wait 5 ms for the busy caller's GIL
 
 
 class Workers:
@@ -41,14 +45,18 @@ class Workers:
             self._helpers.submit(self._help, self._place)
         return future
 
-    def result(self, future: Future[Result]) -> Result:
-        """Wait for a call, and meanwhile run others."""
+    def work_until(
+        self, future: Future[Any], seconds_left: Callable[[], float | None] = lambda: None
+    ) -> bool:
+        """Run waiting calls until this one is done, and say whether it was done in time."""
         while not future.done() and self._client is None and self._run_next(lambda call: call(), Exception):
             pass
-        return future.result()
+        seconds = seconds_left()
+        return bool(wait([future], seconds and seconds + _GRACE).done)
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        return [*map(self.result, [self.submit(partial(partial, function, task)) for task in tasks])]
+        futures = [self.submit(partial(partial, function, task)) for task in tasks]
+        return [future.result() for future in futures if self.work_until(future)]
 
     def forget_waiting(self) -> None:
         self._waiting.clear()
@@ -83,13 +91,16 @@ class Workers:
             place = ThisProcess()
         else:
             place = Processes(self.count - 1, self._shared)
+            self._exits.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
         self._exits.push(lambda error, *_: place.leave(abruptly=error is not None))
         return place
 
     @cached_property
     def _helpers(self) -> ThreadPoolExecutor:
-        """Threads that each see one call through at a time."""
-        helpers = ThreadPoolExecutor(2 * self.count if self._client else self.count - 1)
+        """Threads that each see one call through at a time. With two, a process has its next call at hand."""
+        count = self.count if self._client else self.count - 1
+        helpers = ThreadPoolExecutor(count if isinstance(self._place, ThisProcess) else 2 * count)
         self._exits.callback(helpers.shutdown, wait=False, cancel_futures=True)
         return helpers
 
