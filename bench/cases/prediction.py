@@ -6,11 +6,12 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import validate_data
 
-from bench.comparison import Comparison, Figures, Trial, timed
+from bench.comparison import Comparison, Trial, timed
 from bench.options import Options
 from bench.searches import friedman
-from gpcore import FormulaRegressor, SymbolicRegressor, checked_inputs
+from gpcore import FormulaRegressor, SymbolicRegressor
 from laser import LaSERClassifier, LaSERRegressor, LaSERTransformer
 from rgp import RGPRegressor
 
@@ -22,7 +23,7 @@ _FORMULAS = {
 
 
 def predict(options: Options) -> Iterator[Comparison]:
-    """A formula of 20 nodes on 5 columns, less the time that validating X takes."""
+    """A formula of 20 nodes on 5 columns, validation included; also scikit-learn's validation alone."""
     for label, text in _FORMULAS.items():
         for n_rows in options.pick((1, 1000, 1_000_000), (20,)):
             for layout, X in _layouts(n_rows).items():
@@ -42,14 +43,10 @@ def _layouts(n_rows: int) -> dict[str, Any]:
 def _beside_numpy(setting: str, text: str, X: Any) -> Comparison:
     model = FormulaRegressor(text, fit_constants=False).fit(X[:10], np.ones(len(X[:10])))
     columns = {f"x{at}": column for at, column in enumerate(np.asarray(X).T)}
-    whole, checks = timed(partial(model.predict, X)), timed(partial(checked_inputs, model, X))
-
-    def net(seed: int) -> Figures:
-        seconds, validation = whole(seed)["seconds"], checks(seed)["seconds"]
-        return {"seconds": max(seconds - validation, 1e-9), "with validation (us)": seconds * 1e6}
-
     in_numpy = timed(partial(eval, compile(text, "formula", "eval"), vars(np) | columns))
-    return Comparison(setting, {"gpcore": net}, {"NumPy": in_numpy}, repeats=9)
+    validation = timed(partial(validate_data, model, X, reset=False))
+    ours = {"gpcore": timed(partial(model.predict, X))}
+    return Comparison(setting, ours, {"NumPy": in_numpy, "validate_data": validation}, repeats=9)
 
 
 def models(options: Options) -> Iterator[Comparison]:

@@ -13,7 +13,7 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.front import FrontEntry
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.front_table import FrontMixin, FrontTable
-from gpcore.interface.validation import checked_inputs, checked_targets
+from gpcore.interface.validation import checked_inputs, checked_outputs, checked_targets
 from gpcore.programs.columns import all_finite
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -29,9 +29,11 @@ class FormulaMixin(RegressorMixin, FrontMixin):
 
         Where a formula is undefined the value is NaN, with a warning.
         """
-        X = checked_inputs(self, X)
+        check_is_fitted(self)
         model = self._predictor if entry is None else self._formula_of(entry)
-        return warn_of_gaps(np.asarray(model(X), np.float64))
+        if isinstance(model, Program):
+            return warn_of_gaps(checked_outputs(self, [model], X)[0])
+        return warn_of_gaps(np.asarray(model(checked_inputs(self, X)), np.float64))
 
     def choose(self, entry: int | FrontEntry) -> Self:
         """Make an entry of `front_`, which may be given by its index, the model until the next fit."""

@@ -1,5 +1,6 @@
 """Users' arrays and frames, checked as scikit-learn does, with errors that name the column."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gpcore.fitting.data import require_finite
-from gpcore.programs.columns import as_matrix, unmasked
+from gpcore.programs.columns import as_matrix, columns_of, unmasked
+from gpcore.programs.interpreter import write_outputs
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
 from gpcore.programs.tree import Names, checked_names
 
 
@@ -19,6 +23,21 @@ def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> n
     """Return X as finite float64. Its columns are recorded if `fitting`, and otherwise compared."""
     if not fitting:
         check_is_fitted(estimator)
+    matrix = _matching_matrix(estimator, X, fitting)
+    require_finite(matrix, "X", getattr(estimator, "feature_names_in_", None))
+    return matrix
+
+
+def checked_outputs(estimator: BaseEstimator, programs: Sequence[Program], X: Any) -> np.ndarray:
+    """Evaluate a fitted estimator's programs on `checked_inputs`, in one pass over X."""
+    matrix = _matching_matrix(estimator, X, fitting=False)
+    outputs = np.empty((len(programs), len(matrix)))
+    if not write_outputs(Population(programs), columns_of(matrix), outputs, checks=True):
+        require_finite(matrix, "X", names_of(estimator))
+    return outputs
+
+
+def _matching_matrix(estimator: BaseEstimator, X: Any, fitting: bool) -> np.ndarray:
     if _is_plain_table(X):
         matrix = as_matrix(X, np.float64)  # scikit-learn's conversion would take most of a small prediction
         validate_data(estimator, X, reset=fitting, skip_check_array=True)
@@ -26,9 +45,8 @@ def checked_inputs(estimator: BaseEstimator, X: Any, fitting: bool = False) -> n
         _require_real(X, "X")
         _require_numbers(X)
         settings = {"reset": fitting, "dtype": np.float64, "ensure_all_finite": False}
-        matrix = validate_data(estimator, unmasked(X), **settings)
+        matrix = as_matrix(validate_data(estimator, unmasked(X), **settings))
     _match_other_labels(estimator, X, fitting)
-    require_finite(matrix, "X", getattr(estimator, "feature_names_in_", None))
     return matrix
 
 

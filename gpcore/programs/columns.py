@@ -58,6 +58,20 @@ def _all_finite(values: np.ndarray) -> bool:
 
 
 @inner_kernel
+def are_finite(columns: Columns, start: int, count: int) -> bool:
+    """Check `count` rows of every column."""
+    if columns.row_stride > 1:
+        return (
+            _sum_of_zeros(count * columns.n_columns, pointer(columns.values, start * columns.n_columns))[0]
+            == 0
+        )
+    zeros = 0.0
+    for column in range(columns.n_columns):
+        zeros += _sum_of_zeros(count, pointer(columns.values, column * columns.column_stride + start))[0]
+    return zeros == 0
+
+
+@inner_kernel
 def padded(count: int, like: np.ndarray) -> int:
     """Round a number of rows up to whole vectors."""
     width = VECTOR_BYTES // like.itemsize

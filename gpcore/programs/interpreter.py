@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpcore.parallel.threads import Threads, batches
-from gpcore.programs.columns import Columns, as_matrix, columns_of, copy_row, load_column, padded
+from gpcore.programs.columns import Columns, are_finite, as_matrix, columns_of, copy_row, load_column, padded
 from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
@@ -58,15 +58,19 @@ def evaluate(
     return out
 
 
-def write_outputs(population: Population, columns: Columns, out: np.ndarray) -> None:
-    """Evaluate into `out`, whose rows may be longer than the data's."""
+def write_outputs(population: Population, columns: Columns, out: np.ndarray, checks: bool = False) -> bool:
+    """Evaluate into `out`. With `checks`, give up and return False at a row of X that is not finite.
+
+    A check on the way saves reading X from memory twice.
+    """
     tape = record(population, columns)
     detours = scratch("detours", tape.memory.nbytes // _BLOCK_BYTES + 2, np.int64)
     spares_copies = tape.block * out.itemsize == _BLOCK_BYTES and (
         population.n_nodes <= _STEPS_A_COPY * (population.n_columns + len(population))
     )
-    _write_outputs(tape, columns, out, detours, spares_copies, out.nbytes > _CACHED_BYTES)
+    is_done = _write_outputs(tape, columns, out, detours, (checks, spares_copies, out.nbytes > _CACHED_BYTES))
     raise_failure()
+    return is_done
 
 
 def block_rows(columns: Columns) -> int:
@@ -162,11 +166,12 @@ def _apply(tape: Tape, step: Any, count: int, out: Any, a: Any, b: Any) -> None:
 
 
 @kernel
-def _write_outputs(
-    tape: Tape, columns: Columns, out: np.ndarray, detours: np.ndarray, spares_copies: bool, streams: bool
-) -> None:
+def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray, detours: np.ndarray, manner: Any) -> bool:
+    checks, spares_copies, streams = manner
     for start in range(0, columns.n_rows, tape.block):
         count, position = min(tape.block, columns.n_rows - start), 0
+        if checks and not are_finite(columns, start, count):
+            return False
         for program in range(len(out)):
             at = program * out.shape[1] + start
             row = pointer(out, at)
@@ -181,6 +186,7 @@ def _write_outputs(
             elif distance(row, output):
                 copy_row(count, row, output)
     finish_streaming()
+    return True
 
 
 @inner_kernel
