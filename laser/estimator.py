@@ -121,7 +121,8 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         if not self._classifies:
             return super()._targets(y)
         labels = checked_targets(self, y, dtype=None)
-        if missing := [row for row, label in enumerate(labels.tolist()) if _is_missing(label)]:
+        doubtful = [] if labels.dtype.kind in "biuU" else labels.tolist()
+        if missing := [row for row, label in enumerate(doubtful) if _is_missing(label)]:
             raise ValueError(f"y contains NaN (a missing label) in row {missing[0]}")
         with np.errstate(invalid="ignore"):  # it casts an infinite label before refusing it
             check_classification_targets(labels)

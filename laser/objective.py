@@ -63,7 +63,14 @@ class LearnerObjective(OutputObjective):
         self._learners = [(rows, self._new_learner(rows)) for rows in self._held_out_rows()]
         self._known: dict[bytes, float] = {}
         if not self.classifies:
-            self.exact_loss = RegressionObjective(data, loss=loss, dtype=dtype).exact_loss
+            self._line = RegressionObjective(data, loss=loss, dtype=dtype)
+            self.exact_loss = self._line.exact_loss
+
+    def losses(self, population: Population) -> np.ndarray:
+        [(held_out, learner), *_] = self._learners
+        if isinstance(learner, Linear) and held_out is None and self.standardise and self.loss == "squared":
+            return learner.loss_from_least(self._line.losses(population))  # with no outputs to store
+        return super().losses(population)
 
     def output_losses(self, outputs: np.ndarray) -> np.ndarray:
         outputs = np.asarray(outputs, np.float64)

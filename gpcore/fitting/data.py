@@ -65,24 +65,21 @@ class Data:
 
     def columns(self, dtype: np.dtype) -> Columns:
         """Return X column by column, in one copy that all objectives on these data share."""
-        if dtype not in self._columns:
-            if max(self.X.max(), -self.X.min()) > np.finfo(dtype).max:
-                raise ValueError("X has values too large for float32: use dtype='float64'")
-            self._columns[dtype] = columns_of(np.asfortranarray(self.X, dtype))
-        return self._columns[dtype]
+        if self.X.flags.f_contiguous and self.X.dtype == dtype:
+            return columns_of(self.X)
+        padded = self.padded_columns(dtype)
+        return columns_of(padded.T)._replace(n_rows=len(self), row_stride=1, column_stride=padded.shape[1])
 
     def padded_columns(self, dtype: np.dtype) -> np.ndarray:
-        """Return X as constant fitting reads it: a row of whole vectors for each column."""
+        """Return that copy as a row of whole vectors for each column, which constant fitting needs."""
         if dtype not in self._padded:
+            if dtype == np.float32 and max(self.X.max(), -self.X.min()) > np.finfo(dtype).max:
+                raise ValueError("X has values too large for float32: use dtype='float64'")
             self._padded[dtype] = padded_rows(self.X.T, dtype)
         return self._padded[dtype]
 
     @cached_property
     def _padded(self) -> dict[np.dtype, np.ndarray]:
-        return {}
-
-    @cached_property
-    def _columns(self) -> dict[np.dtype, Columns]:
         return {}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -9,11 +9,11 @@ from gpcore.programs.columns import as_matrix, copy_row
 from gpcore.programs.custom_loops import loop_table, raise_failure
 from gpcore.programs.interpreter import by_name
 from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.nodes import CONSTANT, VARIABLE, second_child
+from gpcore.programs.nodes import ADD, CONSTANT, MUL, SUB, VARIABLE, second_child
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.row_loops import BY_FIRST, ROW, VALUE, run_loop
-from gpcore.programs.rows import row
+from gpcore.programs.rows import VECTOR_BYTES, row
 from gpcore.programs.scratch import padded_rows, scratch, scratch_rows
 
 
@@ -24,6 +24,7 @@ class Trace(NamedTuple):
     loops: np.ndarray
     values: np.ndarray
     adjoints: np.ndarray
+    adjoint_rows: np.ndarray  # which of them is each node's, since the terms of a sum share one
     constants_before: np.ndarray  # for each node, in prefix order
     constant_nodes: np.ndarray
 
@@ -33,9 +34,9 @@ def new_trace(population: Population, columns: np.ndarray) -> Trace:
     population.require_columns(len(columns))
     size = int(population.sizes.max(initial=1))
     rows = scratch_rows("trace", 2 * size, columns.shape[1], columns.dtype)
-    places = scratch("places", 2 * size + 1, np.int64)
+    places = scratch("places", 3 * size + 1, np.int64)
     loops = loop_table(population.custom, columns.dtype, 3)
-    return Trace(columns, loops, rows[:size], rows[size:], places[size:], places[:size])
+    return Trace(columns, loops, rows[:size], rows[size:], places[:size], places[2 * size :], places[size:])
 
 
 def jacobian(program: Program, X: Any) -> np.ndarray:
@@ -46,7 +47,7 @@ def jacobian(program: Program, X: Any) -> np.ndarray:
     trace = new_trace(population, padded_rows(X.T, X.dtype))
     count = _differentiate(population.nodes, trace, np.empty(0))
     raise_failure()
-    return trace.adjoints[trace.constant_nodes[:count], : len(X)].T
+    return trace.adjoints[trace.adjoint_rows[trace.constant_nodes[:count]], : len(X)].T
 
 
 @kernel
@@ -92,7 +93,8 @@ def value_of(tree: np.ndarray, trace: Trace, at: int) -> Any:
 def _apply(tree: np.ndarray, trace: Trace, at: int, part: int, out: Any) -> None:
     last = second_child(tree, at) if tree[at].arity == 2 else at + 1
     a, b = value_of(tree, trace, at + 1), value_of(tree, trace, last)
-    run_loop(trace.loops[part, tree[at].code], out, a, b, trace.values.shape[1], ROW, ROW)
+    a_mask, b_mask = ROW * (tree[at + 1].code != CONSTANT), ROW * (tree[last].code != CONSTANT)
+    run_loop(trace.loops[part, tree[at].code], out, a, b, trace.values.shape[1], a_mask, b_mask)
 
 
 @kernel
@@ -102,7 +104,8 @@ def forward(tree: np.ndarray, trace: Trace, afresh: bool) -> None:
         if not (afresh or _has_constants(tree, trace, at)):
             continue
         if tree[at].code == CONSTANT:
-            copy_row(trace.values.shape[1], row(trace.values, at), tree[at].value)
+            count = VECTOR_BYTES // trace.values.itemsize if at else trace.values.shape[1]  # loops repeat it
+            copy_row(count, row(trace.values, at), tree[at].value)
         elif tree[at].arity:
             _apply(tree, trace, at, np.int64(VALUE), row(trace.values, at))
 
@@ -110,11 +113,28 @@ def forward(tree: np.ndarray, trace: Trace, afresh: bool) -> None:
 @kernel
 def backward(tree: np.ndarray, trace: Trace) -> None:
     """Carry the root's adjoint down to the constants."""
+    trace.adjoint_rows[0] = 0
     for at in range(len(tree)):
         child = at + 1
         for position in range(tree[at].arity):
             if _has_constants(tree, trace, child):
-                adjoint = row(trace.adjoints, child)
-                _apply(tree, trace, at, BY_FIRST + position, adjoint)
-                multiply(trace.values.shape[1], adjoint, adjoint, row(trace.adjoints, at))
+                _pass_down(tree, trace, at, position, child)
             child += tree[child].size
+
+
+@inner_kernel
+def _pass_down(tree: np.ndarray, trace: Trace, at: int, position: int, child: int) -> None:
+    """Sums and products, which are most nodes, need no loop for their derivatives."""
+    code, count = tree[at].code, trace.values.shape[1]
+    if code == ADD or (code == SUB and position == 0):
+        trace.adjoint_rows[child] = trace.adjoint_rows[at]
+        return
+    above, own = row(trace.adjoints, trace.adjoint_rows[at]), row(trace.adjoints, child)
+    trace.adjoint_rows[child], sibling = child, at + 1 if position else child + tree[child].size
+    if code == SUB or (code == MUL and tree[sibling].code == CONSTANT):
+        multiply(count, own, above, -1.0 if code == SUB else tree[sibling].value)
+    elif code == MUL:
+        multiply(count, own, above, value_of(tree, trace, sibling))
+    else:
+        _apply(tree, trace, at, BY_FIRST + position, own)
+        multiply(count, own, own, above)

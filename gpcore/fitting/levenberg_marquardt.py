@@ -1,5 +1,7 @@
 """Constants by Levenberg-Marquardt, with the readout's linear coefficients projected out."""
 
+from typing import Any
+
 import numpy as np
 
 from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, new_trace, value_of
@@ -20,13 +22,15 @@ from gpcore.programs.custom_loops import raise_failure
 from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import subtree
 from gpcore.programs.population import Population
-from gpcore.programs.rows import row, row_map
+from gpcore.programs.rows import row, row_map, row_sums
 from gpcore.programs.scratch import scratch_rows
 
 MAX_CONSTANTS = 256  # a program with more keeps them as they are: a step costs their number cubed
 # The rows of the small system. Its matrix starts at _GRAM: J'J above the diagonal, its factor below.
 _GRADIENT, _DIAGONAL, _DAMPING, _STEP, _SAVED, _GRAM = range(6)
 _finite_or_zero = row_map(lambda value: np.where(np.isfinite(value), value, 0))
+_two_dots = row_sums(lambda a, b, c: (a * b, a * c))
+_four_dots = row_sums(lambda a, b, c, d, e: (a * b, a * c, a * d, a * e))
 
 
 def fit_constants(
@@ -105,20 +109,31 @@ def _linearise(
     backward(tree, trace)
     feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
     for i in range(count):
-        column = row(trace.adjoints, trace.constant_nodes[i])
-        _finite_or_zero(n_rows, column, column)
+        column = _column(trace, i)
+        _finite_or_zero(n_rows, column, row(trace.adjoints, trace.adjoint_rows[trace.constant_nodes[i]]))
         level = dot(n_rows, column, column)[0]
         remove_basis(frame, len(frame), n_rows, column)
         if feature_length > 0:
             remove(n_rows, column, feature, feature_length)
-        for j in range(i):
-            system[_GRAM + j, i] = dot(n_rows, column, row(trace.adjoints, trace.constant_nodes[j]))[0]
-        system[_GRADIENT, i] = dot(n_rows, column, residual)[0]
-        system[_DIAGONAL, i] = dot(n_rows, column, column)[0]
+        for j in range(0, i, 4):
+            b, c, d = (
+                _column(trace, min(j + 1, i)),
+                _column(trace, min(j + 2, i)),
+                _column(trace, min(j + 3, i)),
+            )
+            products = _four_dots(n_rows, column, _column(trace, j), b, c, d)
+            for k in range(min(4, i - j)):
+                system[_GRAM + j + k, i] = products[k]
+        system[_DIAGONAL, i], system[_GRADIENT, i] = _two_dots(n_rows, column, column, residual)
         # A constant that the readout absorbs leaves only rounding error, which must not be followed.
         system[_DAMPING, i] = system[_DIAGONAL, i] + 1e-6 * level + 1e-300
         system[_SAVED, i] = tree[trace.constant_nodes[i]].value
     return dot(n_rows, residual, residual)[0]
+
+
+@inner_kernel
+def _column(trace: Trace, constant: int) -> Any:
+    return row(trace.adjoints, trace.constant_nodes[constant])
 
 
 @inner_kernel

@@ -31,7 +31,7 @@ def code_of(operator: Operator, custom: Custom = ()) -> int:
     return _BUILTIN_CODES.get(operator) or FIRST_CUSTOM + custom.index(operator)
 
 
-ADD, MUL, DIV = (code_of(BY_SPELLING[name]) for name in ("add", "mul", "div"))
+ADD, SUB, MUL, DIV = (code_of(BY_SPELLING[name]) for name in ("add", "sub", "mul", "div"))
 
 
 def operator_of(code: int, custom: Custom) -> Operator:

@@ -8,6 +8,7 @@ import numpy as np
 from gpcore.programs.rows import VECTOR_BYTES
 
 _KEPT_BYTES = 2**25
+_CACHED_VALUES = 2**14
 _kept = threading.local()
 
 
@@ -37,6 +38,12 @@ def padded_rows(rows: Any, dtype: np.dtype) -> np.ndarray:
     """Return rows of equal length as an aligned matrix, each filled to whole vectors with its last value."""
     count, length, width = len(rows), len(rows[0]), VECTOR_BYTES // dtype.itemsize
     matrix = aligned_zeros(count * -(-length // width) * width, dtype).reshape(count, -1)
-    for row, values in zip(matrix, rows, strict=True):
-        row[:length], row[length:] = values, values[-1]
+    if isinstance(rows, np.ndarray):
+        step = max(_CACHED_VALUES // count, 64)  # a transpose all at once would miss the cache at every value
+        for start in range(0, length, step):
+            matrix[:, :length][:, start : start + step] = rows[:, start : start + step]
+    else:
+        for row, values in zip(matrix, rows, strict=True):
+            row[:length] = values
+    matrix[:, length:] = matrix[:, [length - 1]]
     return matrix

@@ -47,10 +47,15 @@ class Forest(StepLearner):
 
     def _prepare(self) -> None:
         rows, generator = len(self._y), self._generator()
-        draws = np.empty((rows, _TREES), np.min_scalar_type(rows))
-        for tree in range(_TREES):
-            draws[:, tree] = generator.multinomial(rows, self._shares)
-        trees = (draws > 0).reshape(rows, 2, _TREES_IN_WORD) @ (1 << np.arange(_TREES_IN_WORD))
+        draws, words = np.empty((_TREES, rows), np.min_scalar_type(rows)), np.zeros((2, rows), np.int64)
+        are_equal = not np.ptp(self._shares)  # which makes the draws ten times as quick
+        for tree, counts in enumerate(draws):
+            if are_equal:
+                counts[:] = np.bincount(generator.integers(rows, size=rows, dtype=np.uint32), minlength=rows)
+            else:
+                counts[:] = generator.multinomial(rows, self._shares)
+            words[tree // _TREES_IN_WORD] |= (counts > 0) << tree % _TREES_IN_WORD
+        draws, trees = draws.astype(np.min_scalar_type(draws.max())).T.copy(), words.T.copy()
         self._bags = _Bags(self._y, self._weights, draws, trees)
 
     @classmethod
@@ -65,12 +70,27 @@ class Forest(StepLearner):
         _predict_forests(ranked, self._bags, levels, leaves, queries, out)
 
     def _thresholds(self, order: Integers, levels: Levels, count: int) -> Floats:
-        in_bag = np.logical_or.reduceat(self._bags.draws[order] > 0, levels.start[:count])
-        neighbours = [np.stack([bag[:-1], bag[1:]], axis=1) for bag in map(np.flatnonzero, in_bag.T)]
+        """A tree splits between two levels of its bag that have no other between them."""
+        trees = np.bitwise_or.reduceat(self._bags.trees[order], levels.start[:count])
+        thresholds = np.empty(_list_splits(levels, trees, np.empty(0)))
+        _list_splits(levels, trees, thresholds)
         # With counts NumPy sorts, which on a million rows is many times quicker than its hashing.
-        pairs, _ = np.unique(np.concatenate(neighbours) @ [count, 1], return_counts=True)
-        lower, upper = np.divmod(pairs, count)
-        return np.unique(list(map(midpoint.py_func, levels.high[lower], levels.low[upper])))
+        return np.unique(thresholds, return_counts=True)[0]
+
+
+@kernel
+def _list_splits(levels: Levels, trees: Integers, thresholds: Floats) -> int:
+    """Count the pairs of levels that some tree splits, and write their thresholds if there is room."""
+    count = 0
+    for lower in range(len(trees)):
+        first, second, upper = trees[lower, 0], trees[lower, 1], lower + 1  # the trees with no next level yet
+        while first | second and upper < len(trees):
+            if first & trees[upper, 0] | second & trees[upper, 1]:
+                if count < len(thresholds):
+                    thresholds[count] = midpoint(levels.high[lower], levels.low[upper])
+                count += 1
+            first, second, upper = first & ~trees[upper, 0], second & ~trees[upper, 1], upper + 1
+    return count
 
 
 @kernel

@@ -44,8 +44,13 @@ class Linear(Learner):
         """Return the slope and the intercept that are fitted to each program, in shape (programs, 2)."""
         return self._lines(self._checked_outputs(outputs).take(self._training_rows, axis=1))
 
+    def loss_from_least(self, least: Floats) -> Floats:
+        """Return the training losses, given those of least squares. It needs `raw=False`."""
+        return least + (self._penalty / (1 + self._penalty)) ** 2 * np.maximum(self._y_variance - least, 0)
+
     def _prepare(self) -> None:
-        self._y_mean = Scaling.of(self._y[None], self._shares).mean.item()
+        mean, deviation = Scaling.of(self._y[None], self._shares)
+        self._y_mean, self._y_variance = mean.item(), deviation.item() * deviation.item()
         self._weighted_y = self._shares * (self._y - self._y_mean)
         self._penalty = self._alpha / self._weights.sum()
 
