@@ -74,7 +74,7 @@ _ABLATION = replace(
     description="One lever off, on the tuning laws",
     methods=_ABLATIONS,
     problems=["laws-tuning"],
-    seeds=1,
+    seeds=2,
 )
 
 

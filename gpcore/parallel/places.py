@@ -62,8 +62,8 @@ class Processes:
 class Cluster:
     def __init__(self, client: Any, shared: object) -> None:
         self._client, self._shared = client, shared
-        [payload] = client.scatter([_pickled(object(), shared)], hash=False, broadcast=True)
-        self._copy = client.submit(pickle.loads, payload, pure=False)
+        [self._payload] = client.scatter([_pickled(object(), shared)], hash=False, broadcast=True)  # workers may die
+        self._copy = client.submit(pickle.loads, self._payload, pure=False)
 
     def run(self, call: Call) -> Any:
         return self._client.submit(_run, _pickled(self._shared, call), self._copy, pure=False).result()
@@ -72,9 +72,14 @@ class Cluster:
         self._client.cancel([self._copy])  # and so every call that is left
 
 
+Place = ThisProcess | Processes | Cluster
+
+
 def _working(pool: ProcessPoolExecutor | None) -> ProcessPoolExecutor | None:
-    with suppress(BrokenExecutor):
-        return pool and pool.submit(int) and pool
+    if pool is not None:
+        with suppress(BrokenExecutor):
+            pool.submit(int)
+            return pool
     return None
 
 

@@ -10,13 +10,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
-from threading import local
+from threading import get_ident
 from typing import Any, Self
 
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from gpcore.parallel.places import Call, Cluster, Processes, ThisProcess, on_one_core
+from gpcore.parallel.places import Call, Cluster, Place, Processes, ThisProcess, on_one_core
 from gpcore.parallel.threads import Result, Task, thread_count
 
 _GRACE = 0.5  # seconds in which a call that has run out of time may still return
@@ -35,7 +35,8 @@ class Workers:
         self.count = 1 if n_jobs is not None and thread_count(n_jobs) == 1 else effective_n_jobs(n_jobs)
         self._client = getattr(self._backend, "client", None) if self.count > 1 else None
         self._waiting: deque[tuple[Future[Any], Callable[[], Call]]] = deque()
-        self._helper, self._exits = local(), ExitStack()
+        self._rehearsed: set[int] = set()  # helper threads
+        self._exits = ExitStack()
 
     def submit(self, make_call: Callable[[], Call]) -> Future[Any]:
         """Queue a call. It is made when its turn comes, so that it can be told the time that is left."""
@@ -72,18 +73,20 @@ class Workers:
             future.set_exception(error)
         return True
 
-    def _help(self, place: Any) -> None:
-        if isinstance(place, Processes) and not vars(self._helper):
-            # A process may take seconds to start, so its first call is a rehearsal that nobody waits for.
-            with suppress(IndexError):
-                place.run(self._waiting[0][1]())
-                self._helper.is_ready = True
+    def _help(self, place: Place) -> None:
+        if isinstance(place, Processes) and get_ident() not in self._rehearsed:
+            # A process may take seconds to start, so its first call is a copy that nobody waits for.
+            if not (waiting := self._waiting.copy()):
+                return
+            self._rehearsed.add(get_ident())
+            with suppress(Exception):  # the next call reports it
+                place.run(waiting[0][1]())
         while self._run_next(place.run, BaseException):
             pass
 
     @cached_property
-    def _place(self) -> ThisProcess | Processes | Cluster:
-        place: ThisProcess | Processes | Cluster
+    def _place(self) -> Place:
+        place: Place
         if self._client is not None:
             self._exits.enter_context(self._backend.retrieval_context())  # the caller may be a worker itself
             place = Cluster(self._client, self._shared)

@@ -1,0 +1,118 @@
+"""One search on processes, threads and a real Dask cluster gives what it gives on one core."""
+
+import os
+from concurrent.futures import wait
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.tree import ExtraTreeRegressor
+
+from gpcore import Operator, Workers
+from tests.faults.estimators import fitted, made, outcome, raising, refitted
+from tests.gpcore.interface.problems import NOISY, X
+
+BUMP = Operator("bump", lambda x: 1 / (1 + x * x))
+SEARCHES = {
+    "default": ("rgp", {"stages": 25}),
+    "users' functions": (
+        "rgp",
+        {"stages": 12, "operators": ["add", "mul", BUMP], "loss": lambda y, p: abs(y - p)},
+    ),
+    "a limit that binds": (
+        "rgp",
+        {"stages": None, "max_evaluations": 560_000, "population_size": 200, "generations": 15},
+    ),
+    "standard stages": ("rgp-paper", {"stages": 15, "stages_per_round": 4}),
+    "standard stages, limited": (
+        "rgp-paper",
+        {"stages": None, "stages_per_round": 4, "max_evaluations": 3000},
+    ),
+    "a random learner": ("laser", {"learner": ExtraTreeRegressor(max_depth=3), "population_size": 15}),
+}
+STRIDED = np.repeat(X, 2, axis=1)[:, ::2]  # a worker's copy has another layout
+
+
+@pytest.fixture(scope="module")
+def client():
+    distributed = pytest.importorskip("distributed")
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.Client(n_workers=2, threads_per_worker=1, **options) as client:
+        yield client
+
+
+@pytest.fixture
+def only_helpers_work(monkeypatch):
+    """Or the caller might do all of a brief search while a process starts."""
+    monkeypatch.setattr(Workers, "work_until", lambda self, future, *_: bool(wait([future], 120).done))
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading", "dask"])
+@pytest.mark.parametrize("search", SEARCHES)
+def test_workers_change_nothing(search, backend, only_helpers_work, request):
+    form, settings = SEARCHES[search]
+    alone = fitted(form, STRIDED, **settings)
+    if backend == "dask":
+        request.getfixturevalue("client")
+    with parallel_config(backend):
+        assert outcome(fitted(form, STRIDED, n_jobs=2, **settings)) == outcome(alone)
+    assert alone.n_evaluations_ <= (alone.max_evaluations or np.inf)
+
+
+@pytest.mark.parametrize("search", ["default", "a random learner"])
+def test_both_workers_of_a_cluster_take_part_without_n_jobs(search, client):
+    def calls():
+        return np.array([*client.run(lambda dask_worker: dask_worker.state.executed_count).values()])
+
+    form, settings = SEARCHES[search]
+    before = calls()
+    with parallel_config("dask"):
+        fitted(form, **settings)
+    assert (calls() > before + 1).all()
+
+
+def test_searches_that_fill_a_cluster_can_share_out_their_stages(client):
+    grid = GridSearchCV(made("rgp", stages=6), {"max_size": [20, 30]}, cv=2, error_score="raise")
+    expected = grid.fit(X, NOISY).cv_results_["mean_test_score"].tolist()
+    with parallel_config("dask"):
+        assert grid.fit(X, NOISY).cv_results_["mean_test_score"].tolist() == expected
+
+
+def test_a_learner_that_fails_on_the_workers_is_reported(client):
+    class Broken(LinearRegression):
+        def fit(self, X, y):
+            raise ValueError("no fit for anyone")
+
+    with parallel_config("dask"), pytest.raises(ValueError, match="no fit for anyone"):
+        fitted("laser", learner=Broken(), population_size=5, generations=1)
+
+
+def test_the_size_of_a_round_is_a_setting_of_the_search():
+    assert outcome(fitted("rgp", stages=12, stages_per_round=1)) != outcome(fitted("rgp", stages=12))
+    with pytest.raises(ValueError, match="stages_per_round"):
+        fitted("rgp", stages_per_round=0)
+
+
+def test_a_round_that_a_limit_cuts_short_goes_on_in_the_next_fit(only_helpers_work, tmp_path):
+    whole = outcome(fitted("rgp", stages=20))
+    assert outcome(refitted(fitted("rgp", stages=10, warm_start=True, n_jobs=2))) == whole
+    fitted("rgp", stages=11, checkpoint=tmp_path / "state", n_jobs=2)
+    assert outcome(fitted("rgp", stages=20, checkpoint=tmp_path / "state")) == whole
+
+
+def test_callbacks_see_every_generation_in_this_process():
+    def seen(n_jobs):
+        calls = []
+        fitted("rgp", stages=12, n_jobs=n_jobs, callbacks=[lambda run: calls.append((os.getpid(), run.best))])
+        return calls
+
+    assert seen(2) == seen(1) != []
+
+
+def test_an_error_in_a_stage_leaves_the_best_so_far(only_helpers_work):
+    model = fitted("rgp", stages=4, warm_start=True, n_jobs=2)
+    with pytest.raises(KeyError):
+        refitted(model.set_params(strategy={"selection": lambda run, count: raising(KeyError(), 1)(run)}))
+    assert model.stop_reason_ == "error" and model.score(X, NOISY) > 0.5

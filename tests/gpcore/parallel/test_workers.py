@@ -1,0 +1,104 @@
+import os
+import signal
+import sys
+import threading
+import time
+from functools import partial
+
+import pytest
+from joblib import parallel_config
+
+from gpcore import Workers
+
+
+class Shared:
+    """Counts how often this process has unpickled one."""
+
+    arrivals = 0
+
+    def __reduce__(self):
+        return arrive, ()
+
+
+def arrive():
+    Shared.arrivals += 1
+    return Shared()
+
+
+def from_a_helper(workers, call):
+    """Never works itself, so that a helper must."""
+    return workers.submit(lambda: call).result(timeout=120)
+
+
+def whereabouts(shared):
+    return os.getpid(), threading.get_ident(), type(shared).arrivals
+
+
+@pytest.mark.parametrize(("backend", "n_jobs"), [("loky", None), ("loky", 2), ("threading", 3)])
+def test_results_come_in_order_and_errors_reach_the_caller(backend, n_jobs):
+    interval = sys.getswitchinterval()
+    with parallel_config(backend), Workers(n_jobs, Shared()) as workers:
+        assert workers.map(lambda n: n * n, range(50)) == [n * n for n in range(50)]
+        with pytest.raises(ZeroDivisionError):
+            workers.map(lambda n: 1 / n, [1, 0, 2])
+    assert sys.getswitchinterval() == interval
+
+
+def test_a_process_gets_the_shared_object_once_and_serves_the_next_search():
+    seen = []
+    for shared in Shared(), Shared():
+        with Workers(2, shared) as workers:
+            seen += {from_a_helper(workers, partial(whereabouts, shared)) for _ in range(5)}
+    (process, _, first), (same_process, _, second) = seen
+    assert process == same_process != os.getpid()
+    assert second == first + 1
+
+
+def test_threads_share_this_process():
+    with parallel_config("threading"), Workers(2, shared := Shared()) as workers:
+        process, thread, _ = from_a_helper(workers, partial(whereabouts, shared))
+    assert process == os.getpid() and thread != threading.get_ident()
+
+
+def test_a_process_that_dies_is_reported_and_then_replaced():
+    caller = os.getpid()
+    with Workers(2, Shared()) as workers:
+        helper = from_a_helper(workers, os.getpid)
+        with pytest.raises(RuntimeError, match="terminated"):
+            from_a_helper(workers, partial(os._exit, 1))
+    with Workers(2, Shared()) as workers:
+        assert from_a_helper(workers, os.getpid) not in (caller, helper)
+
+
+def test_a_process_that_dies_at_its_start_is_reported():
+    class Fatal:
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    with Workers(2, Fatal()) as workers, pytest.raises(RuntimeError, match="terminated"):
+        from_a_helper(workers, os.getpid)
+
+
+def test_ctrl_c_spares_an_idle_process_and_ends_a_busy_one():
+    with pytest.raises(KeyboardInterrupt), Workers(2, Shared()) as workers:
+        os.kill(helper := from_a_helper(workers, os.getpid), signal.SIGINT)
+        assert from_a_helper(workers, os.getpid) == helper
+        workers.submit(lambda: partial(time.sleep, 1000))
+        raise KeyboardInterrupt
+    with pytest.raises(ProcessLookupError):
+        os.kill(helper, 0)
+
+
+def test_the_caller_stops_waiting_when_its_time_is_up():
+    started, release = threading.Event(), threading.Event()
+    with parallel_config("threading"), Workers(2, Shared()) as workers:
+        slow = workers.submit(lambda: lambda: (started.set(), release.wait()))
+        started.wait()
+        assert not workers.work_until(slow, lambda: 1e-9)
+        release.set()
+        assert workers.work_until(slow)
+
+
+def test_what_cannot_be_sent_is_refused_with_a_way_out():
+    with Workers(2, threading.Lock()) as workers, pytest.raises(ValueError, match="threading"):
+        workers.map(abs, [1])
