@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gpcore.fitting.atoms import Atoms, Term
+from gpcore.fitting.cholesky import solve_symmetric
 from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description, n_free_constants
@@ -11,42 +13,39 @@ from gpcore.fitting.jacobian import jacobian
 from gpcore.fitting.named_readouts import READOUTS
 from gpcore.fitting.objective import Objective, OutputObjective
 from gpcore.fitting.poles import Probes
-from gpcore.fitting.readouts import Readout, ReadoutObjective, Scale, off_scale, on_scale
+from gpcore.fitting.readouts import Readout, ReadoutObjective
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.scales import Scale, off_scale, on_scale
 from gpcore.fitting.snapping import rounded
-from gpcore.fitting.sparse import Atoms, SparseSearch, Term
+from gpcore.fitting.sparse import SparseSearch
 from gpcore.fitting.tidying import Tidier
-from gpcore.parallel.threads import Threads, batches
-from gpcore.parallel.workers import Workers
+from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
-from gpcore.programs.interpreter import evaluate
-from gpcore.programs.jit import clock, inner_kernel, kernel
 from gpcore.programs.nodes import NODE, subtree
 from gpcore.programs.operators import OPERATORS, Operator
-from gpcore.programs.parsing import parse
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.rewriting import Rewriter
-from gpcore.programs.rows import pointer, row_map, row_sums
+from gpcore.programs.running.evaluation import evaluate
+from gpcore.programs.simd.rows import pointer, row_map, row_sums
+from gpcore.programs.text.parsing import parse
+from gpcore.runtime.checks import require_integer, require_probability
+from gpcore.runtime.jit import clock, inner_kernel, kernel
+from gpcore.runtime.threads import Threads, batches
+from gpcore.runtime.workers import Workers
 from gpcore.search.archives import Elite, Front, HallOfFame
 from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.cache import LossCache
 from gpcore.search.creation import RampedHalfAndHalf, SizeTargeted, WithGuesses
 from gpcore.search.draws import random_below, random_state, random_uniform
 from gpcore.search.evolution import evolve, resume
-from gpcore.search.grammar import (
-    DEFAULT_OPERATORS,
-    Grammar,
-    Nesting,
-    fits,
-    require_integer,
-    require_probability,
-)
+from gpcore.search.grafting import fits, graft
+from gpcore.search.grammar import DEFAULT_OPERATORS, Grammar, Nesting
+from gpcore.search.mutation import Mutations
 from gpcore.search.run import Run, Strategy
 from gpcore.search.seams import Initializer, Observer, Selection, Tuner, Variation
 from gpcore.search.selection import EpsilonLexicase, Tournament
 from gpcore.search.tuning import LevenbergMarquardt
-from gpcore.search.variation import Mutations, TreeVariation, graft
+from gpcore.search.variation import TreeVariation
 
 if TYPE_CHECKING:
     from gpcore.interface import (
@@ -57,6 +56,7 @@ if TYPE_CHECKING:
         History,
         LoadedModel,
         SearchEstimator,
+        SearchParameters,
         SymbolicRegressor,
         __version__,
         checked_inputs,
@@ -115,6 +115,7 @@ __all__ = [
     "Run",
     "Scale",
     "SearchEstimator",
+    "SearchParameters",
     "Selection",
     "SizeTargeted",
     "SparseSearch",
@@ -164,6 +165,7 @@ __all__ = [
     "row_map",
     "row_sums",
     "save",
+    "solve_symmetric",
     "subtree",
     "warn_of_gaps",
 ]

@@ -61,7 +61,7 @@ _RESULTS = ("formula_", "front_", "programs_", "learner_", "_model", "_parts_of"
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class LaSEREstimator(FrontMixin, SearchEstimator):
-    """Evolves programs whose outputs feed a learner. It takes the parameters of `SearchEstimator`, and:
+    """Evolves programs whose outputs feed a learner. It takes the `SearchParameters`, and:
 
     Parameters
     ----------

@@ -144,11 +144,10 @@ class LearnerObjective(OutputObjective):
     def _fitted_losses(self, outputs: np.ndarray) -> np.ndarray:
         if self.loss != "squared" and not self.classifies:
             return self._other_losses(outputs)
-        shares = self.data.shares
-        return sum(
-            learner.losses(outputs) * (1.0 if rows is None else shares[rows].sum())
-            for rows, learner in self._learners
-        )  # type: ignore[return-value]
+        total = np.zeros(len(outputs))
+        for rows, learner in self._learners:
+            total += learner.losses(outputs) * (1.0 if rows is None else self.data.shares[rows].sum())
+        return total
 
     def _other_losses(self, outputs: np.ndarray) -> np.ndarray:
         """Score the predictions as the columns of a data set, each read by a program of one node."""

@@ -94,10 +94,8 @@ def _attempt(
     for turn in range(counts[0] + counts[1]):
         explores = turn < counts[1]  # mined pieces go last, so that nothing overwrites them
         first, stop = (n_exploited, len(pieces)) if explores else (0, n_exploited)
-        piece, point = (
-            subtree(piece_nodes, pieces[first + random_below(state, stop - first)]),
-            random_below(state, len(tree)),
-        )
+        piece = subtree(piece_nodes, pieces[first + random_below(state, stop - first)])
+        point = random_below(state, len(tree))
         if not fits(tree, point, piece, limits[0][0], limits[1]):
             return False, 0
         size = graft(tree, point, piece, drafts[turn % 2])

@@ -47,7 +47,7 @@ _DEFAULT_ROUND = 12
 class RGPRegressor(FormulaMixin, SearchEstimator):
     """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
 
-    It takes the parameters of `SearchEstimator`, with `generations` counted for each stage, and:
+    It takes the `SearchParameters`, with `generations` counted for each stage, and:
 
     Parameters
     ----------

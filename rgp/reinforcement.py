@@ -100,10 +100,8 @@ class Reinforcement:
         self, workers: Workers, sent: deque[Future[Outcome]], allowance: Allowance, last_stage: float
     ) -> None:
         """Hand out the round's new stages, unless so little is left that one's share depends on another."""
-        if (
-            workers.count == 1
-            or min(allowance.evaluations_left, allowance.candidates_left) < self.planner.most_work
-        ):
+        work_left = min(allowance.evaluations_left, allowance.candidates_left)
+        if workers.count == 1 or work_left < self.planner.most_work:
             workers.forget_waiting()
             sent.clear()
             return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,12 +21,9 @@ class SubexpressionTracker:
     """
 
     def __init__(self, target: Program, subexpressions: Iterable[Program] | None = None) -> None:
-        parts = (
-            (part for part in target.subtrees() if part.size > 1)
-            if subexpressions is None
-            else subexpressions
-        )
-        self.subexpressions = sorted(dict.fromkeys(parts), key=lambda part: part.size)
+        if subexpressions is None:
+            subexpressions = (part for part in target.subtrees() if part.size > 1)
+        self.subexpressions = sorted(dict.fromkeys(subexpressions), key=lambda part: part.size)
         self._shares: list[np.ndarray] = []
 
     def __call__(self, run: Run) -> None:
@@ -53,9 +50,8 @@ class SubexpressionTracker:
         lines = [
             axes.plot(starts, mean, color=colour)[0] for mean, colour in zip(means.T, colours, strict=True)
         ]
-        for text in axes.legend(
-            lines, map(str, self.subexpressions), fontsize="small", loc="upper left", bbox_to_anchor=(1, 1)
-        ).get_texts():
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+        for text in axes.legend(lines, map(str, self.subexpressions), fontsize="small", **place).get_texts():
             text.set_parse_math(False)
         axes.set(xlabel="Generation", ylabel="Share of programs", ylim=(0, 1.02))
         return axes

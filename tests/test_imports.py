@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "benchmarks": {"gpcore", "laser", "rgp"},
     "bench": {"gpcore", "laser", "rgp", "benchmarks"},
 }
-LAYERS = ["parallel", "programs", "fitting", "search", "interface"]
+LAYERS = ["runtime", "programs", "fitting", "search", "interface"]
 
 
 def imported_names(folder):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.columns import Columns, all_finite, as_matrix, columns_of
-from gpcore.programs.scratch import padded_rows
+from gpcore.programs.running.columns import Columns, all_finite, as_matrix, columns_of
+from gpcore.programs.running.scratch import padded_rows
 from gpcore.programs.tree import MAX_COLUMNS, Names
 
 

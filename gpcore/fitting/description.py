@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.regression import RegressionObjective
+from gpcore.programs.algebra.simple_numbers import COSTS
 from gpcore.programs.costs import Costs
 from gpcore.programs.nodes import CONSTANT, PACKED_NODE, VARIABLE, operator_of
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.simple_numbers import COSTS
 
 _OPERATORS = {
     "add": 1.0,

@@ -13,12 +13,12 @@ from gpcore.fitting.poles import Probes
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.fitting.snapping import rounded
 from gpcore.fitting.tidying import Tidier
+from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
-from gpcore.programs.interpreter import evaluate
-from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.rewriting import Rewriter
+from gpcore.programs.running.evaluation import evaluate
+from gpcore.runtime.jit import clock
 
 _POLISHING_ROWS = 20_000  # past these, refitting on all rows gains under 0.1%
 _TIDYING_ROWS = 10_000
@@ -88,10 +88,9 @@ class Finisher:
         data = self.objective.data.sample(_TIDYING_ROWS)
         critic, formula = Critic(data, self.objective.loss, self.costs), formula.with_names(None)
         critic = critic.on(data, critic.description.priced_for(critic.fit([formula])[0].loss))
+        tidier = Tidier(critic, Rewriter(data.sample(256).X), allowed, lambda: clock() > deadline)
         with np.errstate(all="ignore"):
-            path = Tidier(critic, Rewriter(data.sample(256).X), allowed, lambda: clock() > deadline).tidy(
-                formula
-            )
+            path = tidier.tidy(formula)
         if not path or not allowed(path[-1].formula):
             return []
         if critic.is_exact(path[-1].loss):
@@ -119,15 +118,14 @@ class Finisher:
             return front[-1]
         description = description.priced_for(front[-1].loss)
         chosen, shortest = front[0], math.inf
-        for length, entry in sorted(
-            ((description.length(e.formula, e.loss), e) for e in front), key=lambda pair: pair[0]
-        ):
-            if length >= shortest:
+        for entry in sorted(front, key=lambda entry: description.length(entry.formula, entry.loss)):
+            formula, _, loss = entry
+            if description.length(formula, loss) >= shortest:  # a handicap could only lengthen it
                 break
-            guarded = description.length(
-                entry.formula, self._probes.guarded(entry.formula, entry.loss, description)
-            )
-            chosen, shortest = (entry, guarded) if guarded < shortest else (chosen, shortest)
+            if (
+                length := description.length(formula, self._probes.guarded(formula, loss, description))
+            ) < shortest:
+                chosen, shortest = entry, length
         return chosen
 
 

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpcore.fitting.projection import multiply
-from gpcore.programs.columns import as_matrix, copy_row
-from gpcore.programs.custom_loops import loop_table, raise_failure
-from gpcore.programs.interpreter import by_name
-from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import ADD, CONSTANT, MUL, SUB, VARIABLE, second_child
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.row_loops import BY_FIRST, ROW, VALUE, run_loop
-from gpcore.programs.rows import VECTOR_BYTES, row
-from gpcore.programs.scratch import padded_rows, scratch, scratch_rows
+from gpcore.programs.running.columns import as_matrix, copy_row
+from gpcore.programs.running.custom_loops import loop_table, raise_failure
+from gpcore.programs.running.evaluation import by_name
+from gpcore.programs.running.row_loops import BY_FIRST, ROW, VALUE, run_loop
+from gpcore.programs.running.scratch import padded_rows, scratch, scratch_rows
+from gpcore.programs.simd.rows import VECTOR_BYTES, row
+from gpcore.runtime.jit import inner_kernel, kernel
 
 
 class Trace(NamedTuple):

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gpcore.fitting.cholesky import solve_symmetric
 from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, new_trace, value_of
 from gpcore.fitting.output_fits import fit_output
 from gpcore.fitting.projection import (
@@ -18,12 +19,12 @@ from gpcore.fitting.projection import (
 )
 from gpcore.fitting.reweighting import reweigh
 from gpcore.fitting.target import WEIGHTS, Target
-from gpcore.programs.custom_loops import raise_failure
-from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import subtree
 from gpcore.programs.population import Population
-from gpcore.programs.rows import row, row_map, row_sums
-from gpcore.programs.scratch import scratch_rows
+from gpcore.programs.running.custom_loops import raise_failure
+from gpcore.programs.running.scratch import scratch_rows
+from gpcore.programs.simd.rows import row, row_map, row_sums
+from gpcore.runtime.jit import inner_kernel, kernel
 
 MAX_CONSTANTS = 256  # a program with more keeps them as they are: a step costs their number cubed
 # The rows of the small system. Its matrix starts at _GRAM: J'J above the diagonal, its factor below.
@@ -116,12 +117,10 @@ def _linearise(
         if feature_length > 0:
             remove(n_rows, column, feature, feature_length)
         for j in range(0, i, 4):
-            b, c, d = (
-                _column(trace, min(j + 1, i)),
-                _column(trace, min(j + 2, i)),
-                _column(trace, min(j + 3, i)),
+            b, c, d = min(j + 1, i), min(j + 2, i), min(j + 3, i)  # four at a time read `column` less often
+            products = _four_dots(
+                n_rows, column, _column(trace, j), _column(trace, b), _column(trace, c), _column(trace, d)
             )
-            products = _four_dots(n_rows, column, _column(trace, j), b, c, d)
             for k in range(min(4, i - j)):
                 system[_GRAM + j + k, i] = products[k]
         system[_DIAGONAL, i], system[_GRADIENT, i] = _two_dots(n_rows, column, column, residual)
@@ -138,25 +137,10 @@ def _column(trace: Trace, constant: int) -> Any:
 
 @inner_kernel
 def _solve(system: np.ndarray, count: int, damping: float) -> float:
-    """Solve the damped equations by Cholesky's method; return about how far the error should fall."""
-    factor, step, promise = system[_GRAM:], system[_STEP], 0.0
+    """Solve the damped equations; return about how far the error should fall."""
     for i in range(count):
-        for j in range(i + 1):
-            total = factor[j, i] if j < i else system[_DIAGONAL, i] + damping * system[_DAMPING, i]
-            for k in range(j):
-                total -= factor[i, k] * factor[j, k]
-            # The diagonal holds reciprocals, and 0 for a constant that the others make redundant.
-            factor[i, j] = total * factor[j, j] if j < i else 1 / np.sqrt(total) if total > 0 else 0.0
-        total = system[_GRADIENT, i]
-        for k in range(i):
-            total -= factor[i, k] * step[k]
-        step[i] = total * factor[i, i]
-        promise += step[i] * step[i]
-    for i in range(count - 1, -1, -1):
-        for k in range(i + 1, count):
-            step[i] -= factor[k, i] * step[k]
-        step[i] *= factor[i, i]
-    return promise
+        system[_GRAM + i, i] = system[_DIAGONAL, i] + damping * system[_DAMPING, i]
+    return solve_symmetric(system[_GRAM:], system[_GRADIENT], system[_STEP], count)
 
 
 @inner_kernel

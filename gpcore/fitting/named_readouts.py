@@ -5,12 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from gpcore.fitting.atoms import Atoms
 from gpcore.fitting.data import Data
 from gpcore.fitting.objective import Objective, OutputObjective
-from gpcore.fitting.readouts import Readout, ReadoutObjective, Scale
-from gpcore.fitting.sparse import Atoms, SparseSearch
-from gpcore.programs.interpreter import evaluate
+from gpcore.fitting.readouts import Readout, ReadoutObjective
+from gpcore.fitting.scales import Scale
+from gpcore.fitting.sparse import SparseSearch
 from gpcore.programs.program import Program
+from gpcore.programs.running.evaluation import evaluate
 
 _SPARSE_ROWS, _SPARSE_TERMS, _SPARSE_STEPS = 256, 6, 8
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.data import Data
-from gpcore.parallel.threads import Threads, batches
-from gpcore.parallel.workers import Workers
-from gpcore.programs.columns import Columns
-from gpcore.programs.interpreter import write_outputs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.tape import BATCH
+from gpcore.programs.running.columns import Columns
+from gpcore.programs.running.evaluation import write_outputs
+from gpcore.programs.running.tape import BATCH
+from gpcore.runtime.threads import Threads, batches
+from gpcore.runtime.workers import Workers
 
 _OUTPUT_VALUES = 2**19  # held at once
 

@@ -8,10 +8,10 @@ import numpy as np
 from gpcore.fitting.projection import PREDICTION, new_frame, project, weigh, write_prediction
 from gpcore.fitting.reweighting import fit_line
 from gpcore.fitting.target import WEIGHTS, Target, Y
-from gpcore.programs.columns import copy_row
-from gpcore.programs.custom_loops import raise_failure
-from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.rows import row
+from gpcore.programs.running.columns import copy_row
+from gpcore.programs.running.custom_loops import raise_failure
+from gpcore.programs.simd.rows import row
+from gpcore.runtime.jit import inner_kernel, kernel
 
 Batches = Iterable[tuple[slice, np.ndarray]]
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from gpcore.fitting.data import Data
 from gpcore.fitting.description import Description
-from gpcore.programs.interpreter import evaluate
 from gpcore.programs.nodes import DIV, code_of
 from gpcore.programs.operators import builtin
 from gpcore.programs.program import Program
+from gpcore.programs.running.evaluation import evaluate
 
 _TURNING = [code_of(builtin(name)) for name in ("sin", "cos", "tan", "tanh")]
 _PROBES = 512  # of each kind
@@ -48,10 +48,8 @@ class Probes:
         values = evaluate([formula, *divisors, *angles], self.points)
         values, angle_values = values[: 1 + len(divisors)], values[1 + len(divisors) :]
         # A wave or a step that is finer than the rows can match their noise by luck.
-        if (
-            not np.isfinite(values[0]).all()
-            or (angle_values.max(axis=1) > angle_values.min(axis=1) + self._n_rows).any()
-        ):
+        is_too_fine = (angle_values.max(axis=1) > angle_values.min(axis=1) + self._n_rows).any()
+        if is_too_fine or not np.isfinite(values[0]).all():
             return 4.0
         if ((values[1:].min(axis=1) < 0) & (values[1:].max(axis=1) > 0)).any():
             return 2.0

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.target import CARRIER, FIXED, Target, Y, is_flat
-from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.rows import row, row_map, row_sums
-from gpcore.programs.scratch import scratch_rows
+from gpcore.programs.running.scratch import scratch_rows
+from gpcore.programs.simd.rows import row, row_map, row_sums
+from gpcore.runtime.jit import inner_kernel, kernel
 
 ROOTS, GOAL, FEATURE, RESIDUAL, PREDICTION, ERRORS, BASIS = range(7)  # the rows of a frame
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -17,47 +17,13 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.objective import Objective
 from gpcore.fitting.output_fits import fit_outputs, row_errors
+from gpcore.fitting.scales import Scale, off_scale, on_scale
 from gpcore.fitting.target import Target
-from gpcore.programs.interpreter import evaluate
+from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.scratch import padded_rows
-from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
-
-Scale = Literal["linear", "reciprocal", "square", "log", "exp"]
-
-
-def on_scale(data: Data, scale: Scale, anchor: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return T(y), and weights under which its errors count as the errors in y would.
-
-    Noise biases T(y), so T is replaced by its tangent at `anchor`, a fair prediction of y, if one is given.
-    Rows where T is undefined get no weight.
-    """
-    at = data.y if anchor is None else anchor
-    with np.errstate(all="ignore"):
-        value, slope = {
-            "linear": lambda: (at, np.ones_like(at)),
-            "reciprocal": lambda: (1 / at, -1 / at**2),
-            "square": lambda: (at**2, 2 * at),
-            "log": lambda: (np.log(abs(at)), 1 / at),
-            "exp": lambda: (np.exp(at), np.exp(at)),
-        }[scale]()
-        target, roots = value + slope * (data.y - at), np.sqrt(data.shares) / abs(slope)
-        usable = np.isfinite(target) & np.isfinite(roots)
-        roots = np.where(usable, roots, 0)
-        if scale == "square":  # rows near zero would take all the weight
-            roots = np.minimum(roots, 10 * np.median(roots))
-        return np.where(usable, target, 0), np.square(roots / (roots.max() or 1)) + 1e-60
-
-
-def off_scale(fitted: Program, scale: Scale, data: Data) -> Program:
-    """Return the formula for y, given one for T(y); y's prevailing sign is restored."""
-    if scale in ("linear", "reciprocal"):
-        return fitted if scale == "linear" else 1 / fitted
-    if scale == "exp":
-        return Program.apply("log", fitted)
-    size = Program.apply("sqrt" if scale == "square" else "exp", fitted)
-    return size if np.sign(data.y) @ data.shares >= 0 else -size
+from gpcore.programs.running.evaluation import evaluate
+from gpcore.programs.running.scratch import padded_rows
 
 
 def weighted_sum(parts: Sequence[Program], coefficients: Sequence[float]) -> Program:

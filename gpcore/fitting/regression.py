@@ -15,14 +15,14 @@ from gpcore.fitting.objective import Objective, outputs_on
 from gpcore.fitting.output_fits import fit_outputs, row_errors
 from gpcore.fitting.sweep import n_segments, swept_losses
 from gpcore.fitting.target import Target
-from gpcore.parallel.threads import Threads
-from gpcore.parallel.workers import Workers
-from gpcore.programs.custom_loops import custom_loop
+from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.row_loops import BY_SECOND, VALUE
-from gpcore.programs.scratch import padded_rows
-from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
+from gpcore.programs.running.custom_loops import custom_loop
+from gpcore.programs.running.row_loops import BY_SECOND, VALUE
+from gpcore.programs.running.scratch import padded_rows
+from gpcore.runtime.threads import Threads
+from gpcore.runtime.workers import Workers
 
 _DIGITS = 14  # of a readout's coefficients; past them lies only the rounding error of the fit
 _SAMPLED_ROWS = 1024  # for a line that need not be the very best

@@ -6,9 +6,9 @@ import numpy as np
 
 from gpcore.fitting.projection import ERRORS, PREDICTION, dot, project, weigh
 from gpcore.fitting.target import WEIGHTS, Target, Y, is_flat
-from gpcore.programs.jit import inner_kernel, kernel
-from gpcore.programs.row_loops import ROW, run_loop
-from gpcore.programs.rows import row, row_map, row_sums
+from gpcore.programs.running.row_loops import ROW, run_loop
+from gpcore.programs.simd.rows import row, row_map, row_sums
+from gpcore.runtime.jit import inner_kernel, kernel
 
 _ROUGH, _PRECISE = (4, 1e-4), (30, 1e-20)  # the most steps, and the share of the error that one must remove
 _LEAST_WEIGHT = 1e-6  # as a share of the mean

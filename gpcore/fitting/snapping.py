@@ -4,8 +4,8 @@ import numpy as np
 
 from gpcore.fitting.critic import Critic, Verdict
 from gpcore.fitting.jacobian import jacobian
+from gpcore.programs.algebra.simple_numbers import COSTS, SIMPLE_COSTS, SIMPLE_NUMBERS
 from gpcore.programs.program import Program
-from gpcore.programs.simple_numbers import COSTS, SIMPLE_COSTS, SIMPLE_NUMBERS
 
 # A zero takes a term or a factor with it, and a one needs no writing.
 _SNAP_COSTS = SIMPLE_COSTS - 7.0 * (SIMPLE_NUMBERS == 0) - 2.5 * (abs(SIMPLE_NUMBERS) == 1)
@@ -23,10 +23,8 @@ def snapped(verdict: Verdict, critic: Critic, reach: float = np.inf) -> list[Pro
     if not len(free):
         return []
     with np.errstate(all="ignore"):
-        columns = (
-            np.nan_to_num(jacobian(formula, data.X)[:, free], posinf=0, neginf=0)
-            * np.sqrt(data.shares)[:, None]
-        )
+        slopes = np.nan_to_num(jacobian(formula, data.X)[:, free], posinf=0, neginf=0)
+        columns = slopes * np.sqrt(data.shares)[:, None]
         scales = np.linalg.norm(columns, axis=0) + 1e-150
         error = max(
             np.square(formula(data.X) - data.y) @ data.shares, 1e-22 * np.square(data.y) @ data.shares
@@ -70,16 +68,11 @@ def rounded(verdict: Verdict, critic: Critic) -> Verdict:
     values = verdict.formula.constants.tolist()
     if verdict.formula.size == 1 or all(value in COSTS for value in values):
         return verdict
-    excess = verdict.loss - critic.description.least
-    variants = (
-        verdict.formula.with_constants(
-            value if value in COSTS else float(f"{value:.{digits}g}") for value in values
-        )
-        for digits in (4, 5, 6, 8, 10, 12, 14)
-    )
-    close = (
-        new
-        for new in critic.fit(variants)
-        if critic.is_exact(new.loss) or new.loss <= verdict.loss + 1e-4 * excess
-    )
-    return next(close, verdict)
+    limit = verdict.loss + 1e-4 * (verdict.loss - critic.description.least)
+
+    def to_digits(digits: int) -> Program:
+        short = (value if value in COSTS else float(f"{value:.{digits}g}") for value in values)
+        return verdict.formula.with_constants(short)
+
+    variants = critic.fit(map(to_digits, (4, 5, 6, 8, 10, 12, 14)))
+    return next((new for new in variants if critic.is_exact(new.loss) or new.loss <= limit), verdict)

@@ -6,96 +6,18 @@ move (an atom, or a pair of columns, to a small power), takes the best, and drop
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import reduce
-from itertools import combinations, combinations_with_replacement, islice, product
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from gpcore.fitting.readouts import weighted_sum
-from gpcore.programs.interpreter import evaluate
+from gpcore.fitting.atoms import Atoms, Powers, Term
 from gpcore.programs.program import Program
 
-Powers = tuple[tuple[int, float], ...]  # sorted pairs of an atom's number and its exponent
 _EXACT = 1e-25
 _PAIRED = 400  # the most moves whose pairs are all tried
 _SHORTLIST = 12
-
-
-class Term(NamedTuple):
-    powers: Powers
-    below: bool = False  # it belongs to the denominator
-
-
-class Atoms:
-    """The columns and further pieces, with their values. Pieces with the same values are merged."""
-
-    def __init__(
-        self, X: np.ndarray, pieces: Sequence[Program], exponents: Sequence[float] = (1, -1, 2, -2)
-    ) -> None:
-        self.n_columns = X.shape[1]
-        programs = [
-            *map(Program.variable, range(self.n_columns)),
-            *sorted(pieces, key=lambda piece: piece.size),
-        ]
-        values = evaluate(programs, X)
-        with np.errstate(all="ignore"):
-            self.units = np.sqrt(np.square(values).mean(axis=1))
-            values = values / self.units[:, None]
-            prints = np.round(abs(values @ np.cos(np.arange(len(X)))), 9)
-        kept = np.unique(prints, return_index=True)[1]
-        kept = np.union1d(kept[np.ptp(values[kept], axis=1) > 1e-9], range(self.n_columns))
-        self.programs, self.values, self.units = [programs[at] for at in kept], values[kept], self.units[kept]
-        self.costs = [1.4 * program.size + math.log(self.n_columns) for program in self.programs]
-        self._list_moves(exponents)
-
-    def _list_moves(self, exponents: Sequence[float]) -> None:
-        columns, signs = range(self.n_columns), [power for power in exponents if abs(power) == 1]
-        moves: list[Powers] = [((atom, power),) for atom in columns for power in exponents]
-        moves += [((a, p), (b, q)) for a, b in combinations(columns, 2) for p, q in product(signs, repeat=2)]
-        n_mixed = len(moves)
-        moves += [((atom, power),) for power in signs for atom in range(self.n_columns, len(self.programs))]
-        with np.errstate(all="ignore"):
-            rows = [
-                *map(self.row, moves[:n_mixed]),
-                *(self.values[self.n_columns :] ** power for power in signs),
-            ]
-            values = np.vstack([np.ones(self.values.shape[1]), *rows])
-        usable = abs(values).max(axis=1) < 1e30
-        self.moves = [move for move, keep in zip([(), *moves], usable, strict=True) if keep]
-        self.move_values = values[usable]
-        self.move_squares = np.square(self.move_values)
-
-    def polynomial(self, count: int, ratio: bool) -> list[Term]:
-        """Return the first terms of a polynomial, or of a ratio of two, by rising degree."""
-        columns = range(self.n_columns)
-        products = (own for degree in range(count) for own in combinations_with_replacement(columns, degree))
-        terms = (
-            Term(tuple(Counter(own).items()), below)
-            for own in products
-            for below in (False, True)[: 1 + ratio]
-        )
-        return list(islice(terms, count))
-
-    def row(self, powers: Powers) -> np.ndarray:
-        return math.prod(
-            (self.values[atom] ** power for atom, power in powers), start=np.ones(self.values.shape[1])
-        )
-
-    def cost(self, powers: Powers) -> float:
-        return 5 + sum(
-            self.costs[atom] + 0.7 * (abs(power) - 1) + 3 * (power % 1 != 0) for atom, power in powers
-        )
-
-    def formula(self, terms: Iterable[tuple[Powers, float]]) -> Program:
-        parts, coefficients = [], []
-        for powers, coefficient in terms:
-            factors = [self.programs[atom] ** power for atom, power in powers]
-            parts.append(reduce(Program.__mul__, factors) if factors else Program.constant(1))
-            coefficients.append(coefficient / math.prod(self.units[atom] ** power for atom, power in powers))
-        return weighted_sum(parts, np.nan_to_num(coefficients, posinf=0, neginf=0).tolist())
 
 
 class _Fit(NamedTuple):
@@ -152,10 +74,8 @@ class SparseSearch:
                 return []
             self._note(fit, best)
             for _ in range(steps):
-                if (
-                    fit.error < _EXACT
-                    or (new := self._best_new_term(fit, tried, rng, max_evaluations)) is None
-                ):
+                new = None if fit.error < _EXACT else self._best_new_term(fit, tried, rng, max_evaluations)
+                if new is None:
                     break
                 tried.add(new)
                 fit = self._fit([*fit.terms, new]) or fit
@@ -179,9 +99,8 @@ class SparseSearch:
             new *= np.where(lengths > 1e-7 * np.linalg.norm(rows, axis=1), 1 / lengths, 0)[:, None]
             along, cosines = new @ fit.residual[:-1], new @ new.T
             room = 1 - np.square(cosines)
-            gains = np.square(along)[:, None] + np.square(along - cosines * along[:, None]) / np.where(
-                room > 1e-9, room, np.inf
-            )
+            seconds = np.square(along - cosines * along[:, None]) / np.where(room > 1e-9, room, np.inf)
+            gains = np.square(along)[:, None] + seconds
             # Gains near the whole error have lost their last digits, so the best few are fitted in full.
             best = np.argpartition(np.nan_to_num(gains).ravel(), -min(8, gains.size))[-8:]
             pairs = [
@@ -268,9 +187,8 @@ class SparseSearch:
             lengths += np.square(means @ atoms.move_values.T)
         products = (weighted.reshape(-1, rows.shape[1]) @ atoms.move_values.T).reshape(-1, *lengths.shape)
         new = lengths - np.einsum("kbm,kbm->bm", products[1:], products[1:])
-        gains = np.nan_to_num(
-            np.where(new > 1e-13 * lengths, np.square(products[0]) / new, 0), posinf=0
-        ).ravel()
+        gains = np.where(new > 1e-13 * lengths, np.square(products[0]) / new, 0)
+        gains = np.nan_to_num(gains, posinf=0).ravel()
         count = min(_SHORTLIST + len(tried) // 2, len(gains))
         shortlist = {}
         for at in np.sort(np.argpartition(gains, -count)[-count:]).tolist():
@@ -283,11 +201,9 @@ class SparseSearch:
     def _formula(self, fit: _Fit) -> Program:
         pairs = list(zip(fit.terms, fit.coefficients.tolist(), strict=True))
         above = self.atoms.formula((term.powers, c * self.unit) for term, c in pairs if not term.below)
-        return (
-            above / self.atoms.formula((term.powers, c) for term, c in pairs if term.below)
-            if self.ratio
-            else above
-        )
+        if not self.ratio:
+            return above
+        return above / self.atoms.formula((term.powers, c) for term, c in pairs if term.below)
 
 
 def _times(first: Powers, second: Powers) -> Powers:

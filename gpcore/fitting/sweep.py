@@ -9,15 +9,15 @@ import numpy as np
 
 from gpcore.fitting.reweighting import loss_of_line
 from gpcore.fitting.target import WEIGHTS, Target, Y, is_flat
-from gpcore.parallel.threads import Threads, batches
-from gpcore.programs.columns import Columns
-from gpcore.programs.custom_loops import raise_failure
-from gpcore.programs.interpreter import block_rows, record, run_program
-from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.population import Population
-from gpcore.programs.rows import pointer, row, row_sums
-from gpcore.programs.scratch import scratch_rows
-from gpcore.programs.tape import BATCH, Tape
+from gpcore.programs.running.columns import Columns
+from gpcore.programs.running.custom_loops import raise_failure
+from gpcore.programs.running.interpreter import block_rows, record, run_program
+from gpcore.programs.running.scratch import scratch_rows
+from gpcore.programs.running.tape import BATCH, Tape
+from gpcore.programs.simd.rows import pointer, row, row_sums
+from gpcore.runtime.jit import inner_kernel, kernel
+from gpcore.runtime.threads import Threads, batches
 
 # A line fitted to the rows so far. `spread` is the weighted sum of squares of the output about its mean.
 _LINE = np.dtype([("mean", "f8"), ("spread", "f8"), ("slope", "f8"), ("error", "f8")], True)
@@ -70,11 +70,8 @@ def _sweep(
         total = 0.0, 0.0, 0.0
         for index in range(segment * n_blocks // len(lines), (segment + 1) * n_blocks // len(lines)):
             start, position = index * tape.block, 0
-            count, y, w = (
-                min(tape.block, columns.n_rows - start),
-                pointer(rows[Y], start),
-                pointer(rows[WEIGHTS], start),
-            )
+            count = min(tape.block, columns.n_rows - start)
+            y, w = pointer(rows[Y], start), pointer(rows[WEIGHTS], start)
             weight, weighted_sum = _weighted(count, y, w)
             mean = np.float64(rows.dtype.type(weighted_sum / weight))
             block = weight, mean, _error(count, y, y, w, 0, mean, 0)[0]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.programs.jit import inner_kernel
+from gpcore.runtime.jit import inner_kernel
 
 Y, WEIGHTS, CARRIER, FIXED = range(4)  # the rows of a target; the fixed columns start at FIXED
 

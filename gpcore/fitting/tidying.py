@@ -8,10 +8,10 @@ import numpy as np
 
 from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.snapping import rounded, snapped
-from gpcore.programs.interpreter import evaluate
+from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.rewriting import Rewriter
+from gpcore.programs.running.evaluation import evaluate
 
 _ROUNDS = 12
 _CAUTIOUS_REACH = 0.03

@@ -4,6 +4,7 @@ from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin, warn_of_gaps
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.history import History
+from gpcore.interface.parameters import SearchParameters
 from gpcore.interface.plots import plot_front, plot_history, plot_predictions
 from gpcore.interface.regressor import SymbolicRegressor
 from gpcore.interface.saving import LoadedModel, load, save
@@ -20,6 +21,7 @@ __all__ = [
     "History",
     "LoadedModel",
     "SearchEstimator",
+    "SearchParameters",
     "SymbolicRegressor",
     "__version__",
     "checked_inputs",

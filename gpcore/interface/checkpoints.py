@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from gpcore.interface.files import FilePath, write_atomically
 from gpcore.interface.version import __version__
-from gpcore.programs.jit import clock
+from gpcore.runtime.files import FilePath, write_atomically
+from gpcore.runtime.jit import clock
 
 _FORMAT = "gpcore-checkpoint"
 _LONGEST_HEADER = 2**16

@@ -1,102 +1,40 @@
-"""What all estimators share: the parameters of a search, and the course of a fit."""
+"""The course of a fit, which all estimators share."""
 
 import contextlib
 import copy
 import math
-import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
 
 from gpcore.fitting.data import Data
-from gpcore.fitting.losses import LossLike
-from gpcore.fitting.objective import Objective, checked_dtype
+from gpcore.fitting.objective import Objective
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.checkpoints import Checkpoint, Snapshot
-from gpcore.interface.files import FilePath
 from gpcore.interface.fingerprints import fingerprint
 from gpcore.interface.history import History
+from gpcore.interface.parameters import SearchParameters
 from gpcore.interface.pickling import PicklesFunctions
 from gpcore.interface.progress import Progress
 from gpcore.interface.validation import checked_inputs, checked_targets, names_of
-from gpcore.parallel.threads import thread_count
-from gpcore.programs.jit import clock
-from gpcore.programs.operators import Operator
-from gpcore.programs.parsing import parse
 from gpcore.programs.program import Program
+from gpcore.runtime.jit import clock
 from gpcore.search.archives import Elite
 from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.creation import WithGuesses
 from gpcore.search.evolution import resume
-from gpcore.search.grammar import DEFAULT_OPERATORS, Grammar, Nesting, require_integer
-from gpcore.search.run import Run, Strategy
+from gpcore.search.run import Run
 from gpcore.search.seams import Observer
-from gpcore.search.selection import Tournament
-from gpcore.search.tuning import LevenbergMarquardt
-from gpcore.search.variation import TUNED_VARIATION, TreeVariation
-
-# Parameters that, like the limits, may change while a search goes on exactly as it would have.
-_INCIDENTAL = ("n_jobs", "warm_start", "checkpoint", "checkpoint_interval", "verbose", "callbacks")
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
-    """The base of every estimator. A subclass supplies `_objective` and `_finish`.
+class SearchEstimator(PicklesFunctions, SearchParameters, ABC):
+    """The base of every estimator. A subclass supplies `_objective` and `_finish`."""
 
-    Parameters
-    ----------
-    operators : names or `Operator` objects
-    population_size, tournament_size : int
-    max_size, max_depth, nesting : hard limits on each program, not counting its readout
-    operator_costs : the nodes that an operator counts as in the front and the choice: `{"sin": 3}`
-    constants : the range of new constants, or None for programs without any
-    constant_steps : steps of constant fitting for each new program; 0 turns it off
-    loss : "squared", "absolute", "huber", or a function of (y, prediction) giving each row's error
-    generations, max_evaluations, max_time : limits; with none of them, a default amount of work
-    guesses : formulas, as text or programs, that join the first population
-    strategy : replacements for parts of the `Strategy`, such as `{"selection": EpsilonLexicase()}`
-    callbacks : observers, called with the `Run` after each generation; True stops the search
-    dtype : the precision of the search; formulas are finished and predict in float64
-    n_jobs : the cores to use, which do not affect the result
-    random_state : an int, a NumPy Generator or RandomState, or None
-    warm_start : go on from the last fit, for a further budget
-    checkpoint : a file in which the search keeps its state; if it exists, the search goes on from there
-    checkpoint_interval : the seconds between two writes of that file
-    verbose : show a progress bar
-    """
-
-    operators: Sequence[str | Operator] = DEFAULT_OPERATORS
-    population_size: int = 1000
-    tournament_size: int = 5
-    max_size: int = 64
-    max_depth: int | None = None
-    nesting: Nesting | None = None
-    operator_costs: Mapping[str, int] | None = None
-    constants: tuple[float, float] | None = (-2.0, 2.0)
-    constant_steps: int = 2
-    loss: LossLike = "squared"
-    generations: int | None = None
-    max_evaluations: int | None = None
-    max_time: float | None = None
-    guesses: Sequence[str | Program] = ()
-    strategy: Mapping[str, Any] | None = None
-    callbacks: Sequence[Observer] = ()
-    dtype: Any = "float64"
-    n_jobs: int | None = None
-    random_state: Any = None
-    warm_start: bool = False
-    checkpoint: FilePath | None = None
-    checkpoint_interval: float = 60.0
-    verbose: int = 0
-
-    _default_budget: ClassVar[Budget] = Budget(generations=100)
-    _limits: ClassVar[tuple[str, ...]] = ("generations", "max_evaluations", "max_time")
     _search_state: ClassVar[tuple[str, ...]] = ("_run", "history_")  # what a search goes on from
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -137,53 +75,12 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
     def _finish(self) -> None:
         """Set the fitted attributes from the search as it stands."""
 
-    def _check_settings(self) -> None:
-        """Refuse now what the search would meet only later, or never."""
-        thread_count(self.n_jobs)
-        checked_dtype(self.dtype)
-        if not isinstance(self.callbacks, Sequence) or not all(map(callable, self.callbacks)):
-            raise ValueError(f"callbacks must be a list of functions of the run, not {self.callbacks!r}")
-        parts = [field.name for field in fields(Strategy)]
-        if not isinstance(self.strategy, Mapping | None) or not {*(self.strategy or ())} <= {*parts}:
-            raise ValueError(f"strategy must be a dict with keys among {parts}, not {self.strategy!r}")
-        if not isinstance(self.checkpoint, str | os.PathLike | None):
-            raise ValueError(f"checkpoint must be the path of a file, not {self.checkpoint!r}")
-        if self.checkpoint is not None and self.warm_start:
-            raise ValueError(
-                "a checkpoint needs no warm_start: to go further, raise the limits and fit again"
-            )
-
     def _training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
         X = checked_inputs(self, X, fitting=True)
         return Data.checked(X, self._targets(y), sample_weight, names_of(self))
 
     def _targets(self, y: Any) -> np.ndarray:
         return checked_targets(self, y)
-
-    def _budget(self) -> Budget:
-        budget = Budget(
-            generations=self.generations, max_evaluations=self.max_evaluations, max_time=self.max_time
-        )
-        return self._default_budget if budget == Budget() else budget
-
-    def _grammar(self, n_columns: int) -> Grammar:
-        rules = "constants", "max_size", "max_depth", "nesting", "operator_costs"
-        return Grammar(n_columns, self.operators, **{name: getattr(self, name) for name in rules})
-
-    def _strategy(self, data: Data) -> Strategy:
-        require_integer("constant_steps", self.constant_steps, 0)
-        strategy = Strategy(
-            self._grammar(data.X.shape[1]),
-            population_size=self.population_size,
-            selection=Tournament(self.tournament_size),
-            variation=TUNED_VARIATION if self.constant_steps else TreeVariation(),
-            tuner=LevenbergMarquardt(self.constant_steps) if self.constant_steps else None,
-        )
-        return replace(strategy, **self.strategy or {})
-
-    def _guesses(self, data: Data) -> list[Program]:
-        guesses = [self.guesses] if isinstance(self.guesses, str | Program) else self.guesses
-        return [parse(str(guess), data.names, operators=self.operators) for guess in guesses]
 
     def _set_up(self, data: Data) -> tuple[Checkpoint | None, Snapshot | None]:
         """Make a search ready to go on: the last fit's, the checkpoint's, or a new one."""
@@ -205,13 +102,6 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
             checkpoint.write(self._snapshot(0.0, None))  # a bad path must not show only after an hour
         return checkpoint, snapshot
 
-    def _fingerprints_of(self, data: Data) -> dict[str, str]:
-        """Return all that must stay the same for a search to go on exactly where it stopped."""
-        free = {*_INCIDENTAL, *self._limits, "random_state"}
-        settings = {name: value for name, value in self.get_params(deep=False).items() if name not in free}
-        settings |= {"estimator": type(self), "data": (data.digest, data.X.shape, data.names)}
-        return {name: fingerprint(value) for name, value in settings.items()}
-
     def _prepare(self, objective: Objective, continues: bool) -> None:
         """Set up the state of the search; nothing is searched yet."""
         if continues:
@@ -232,14 +122,6 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
     def _earlier_programs(self) -> list[Program]:
         """Return what a warm start takes to new data or settings."""
         return [*(elite.program for elite in self._run.front), *self._run.population]
-
-    def _generator(self) -> np.random.Generator:
-        seed = self.random_state
-        if isinstance(seed, np.random.Generator | np.random.RandomState):
-            seed = int.from_bytes(seed.bytes(16))
-        elif seed is not None:
-            require_integer("random_state", seed, 0)
-        return np.random.default_rng(seed)
 
     def _resume(self, snapshot: Snapshot, budget: Budget, keep: Callable[..., None]) -> str:
         """Spend what a checkpoint has left of the budget."""
@@ -276,10 +158,6 @@ class SearchEstimator(PicklesFunctions, BaseEstimator, ABC):
         run.objective = None  # the next fit brings the data
         state = {name: getattr(self, name) for name in self._search_state} | {"_run": run}
         return Snapshot(state, seconds, self._limit_values, stop_reason)
-
-    @property
-    def _limit_values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._limits}
 
     @property
     def _work(self) -> Work:

@@ -14,9 +14,9 @@ from gpcore.fitting.front import FrontEntry
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.validation import checked_inputs, checked_outputs, checked_targets
-from gpcore.programs.columns import all_finite
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.programs.running.columns import all_finite
 
 
 class FormulaMixin(RegressorMixin, FrontMixin):

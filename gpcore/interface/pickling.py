@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from gpcore.interface.version import __version__
-from gpcore.parallel.pickles import pickled_without, unpickled_with
+from gpcore.runtime.pickles import pickled_without, unpickled_with
 
 
 class PicklesFunctions:

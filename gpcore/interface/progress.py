@@ -6,7 +6,7 @@ from typing import Self
 
 from tqdm.auto import tqdm
 
-from gpcore.programs.jit import clock
+from gpcore.runtime.jit import clock
 from gpcore.search.archives import Elite
 
 _SECONDS_BETWEEN_UPDATES = 0.25

@@ -17,7 +17,7 @@ _FEW_ROWS, _PARSIMONY = 200, 0.3
 class SymbolicRegressor(FormulaMixin, SearchEstimator):
     """Find a formula for y by genetic programming.
 
-    It takes the parameters of `SearchEstimator`, and `linear_scaling`: whether each program g is judged
+    It takes the `SearchParameters`, and `linear_scaling`: whether each program g is judged
     by the best line a*g + b through it. Under 200 rows, its tournaments favour smaller programs.
 
     Attributes

@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from gpcore.fitting.front import FrontEntry
-from gpcore.interface.files import FilePath, write_atomically
 from gpcore.interface.formula_model import FormulaMixin
 from gpcore.interface.validation import names_of
 from gpcore.programs.costs import MAX_COST
 from gpcore.programs.nodes import MAX_SIZE
-from gpcore.programs.parsing import parse
 from gpcore.programs.program import Program
+from gpcore.programs.text.parsing import parse
 from gpcore.programs.tree import MAX_COLUMNS, Names, checked_names
-from gpcore.search.grammar import require_integer
+from gpcore.runtime.checks import require_integer
+from gpcore.runtime.files import FilePath, write_atomically
 
 FORMAT, VERSION = "gpcore-model", 1
 MAX_FILE_BYTES = 2**26

@@ -12,15 +12,15 @@ from sklearn.base import BaseEstimator
 from gpcore.fitting.data import Data
 from gpcore.fitting.front import FrontEntry
 from gpcore.fitting.losses import LossLike
-from gpcore.fitting.parameters import Parametrised
+from gpcore.fitting.parametrised import Parametrised
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.formula_model import FormulaMixin
 from gpcore.interface.pickling import PicklesFunctions
 from gpcore.interface.validation import checked_inputs, checked_targets, names_of
 from gpcore.programs.operators import Operator
-from gpcore.programs.parsing import parse
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.programs.text.parsing import parse
 
 
 @dataclass(repr=False, eq=False)
@@ -33,7 +33,7 @@ class FormulaRegressor(FormulaMixin, PicklesFunctions, BaseEstimator):
     parameters : the names in the formula that are fitted, with their starting values; its numbers then
         stay as they are. With None, each of its numbers is fitted
     fit_constants : False fits nothing
-    loss : as for `SearchEstimator`
+    loss : as in `SearchParameters`
     operators : any custom operators that the text calls
 
     Attributes

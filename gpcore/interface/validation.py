@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gpcore.fitting.data import require_finite
-from gpcore.programs.columns import as_matrix, columns_of, unmasked
-from gpcore.programs.interpreter import write_outputs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.programs.running.columns import as_matrix, columns_of, unmasked
+from gpcore.programs.running.evaluation import write_outputs
 from gpcore.programs.tree import Names, checked_names
 
 

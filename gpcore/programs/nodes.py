@@ -10,9 +10,9 @@ from numba import types
 from numba.core.cgutils import pack_array, raw_memmove
 from numba.extending import intrinsic
 
-from gpcore.programs.jit import inner_kernel
 from gpcore.programs.operators import BY_SPELLING, OPERATORS, Operator
-from gpcore.programs.rows import pointer
+from gpcore.programs.simd.rows import pointer
+from gpcore.runtime.jit import inner_kernel
 
 NODE = np.dtype([("code", "u1"), ("arity", "u1"), ("size", "u2"), ("column", "u4"), ("value", "f8")], True)
 PACKED_NODE = struct.Struct("=BBHId")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from gpcore.programs.jit import kernel
 from gpcore.programs.nodes import NODE, Custom, copy_nodes, custom_among, recode
 from gpcore.programs.tree import Names, Tree, shared_names
+from gpcore.runtime.jit import kernel
 
 if TYPE_CHECKING:
     from gpcore.programs.program import Program

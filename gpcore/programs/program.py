@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.interpreter import evaluate
-from gpcore.programs.latex import to_latex
-from gpcore.programs.printing import to_text
-from gpcore.programs.simplification import simplify
-from gpcore.programs.source import to_source
+from gpcore.programs.algebra.simplification import simplify
+from gpcore.programs.running.evaluation import evaluate
+from gpcore.programs.text.latex import to_latex
+from gpcore.programs.text.printing import to_text
+from gpcore.programs.text.source import to_source
 from gpcore.programs.tree import Tree
 
 
@@ -42,7 +42,7 @@ class Program(Tree):
 
     def to_sympy(self) -> Any:
         """Return a SymPy expression over real symbols named after the columns."""
-        from gpcore.programs.symbolic import to_sympy  # SymPy takes a while to import
+        from gpcore.programs.text.symbolic import to_sympy  # SymPy takes a while to import
 
         return to_sympy(self)
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.programs.jit import kernel
 from gpcore.programs.nodes import NODE, copy_nodes, tree_hash
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.runtime.jit import kernel
 from gpcore.search.grammar import Grammar
 
 
@@ -35,9 +35,8 @@ class Front:
         _require_a_loss_each(population, losses)
         winners = np.empty(len(self._to_beat), np.int64)
         nodes, starts = population.nodes, population.starts
-        for index in winners[
-            : _improve_front(nodes, starts, self._surcharges, losses, self._to_beat, winners)
-        ]:
+        count = _improve_front(nodes, starts, self._surcharges, losses, self._to_beat, winners)
+        for index in winners[:count]:
             program = population[index]
             self._elites[self._costs.size(program)] = Elite(program, float(losses[index]))
 

@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from numbers import Real
 
-from gpcore.programs.jit import clock
-from gpcore.search.grammar import require_integer
+from gpcore.runtime.checks import require_integer
+from gpcore.runtime.jit import clock
 
 
 @dataclass

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import uint64
 
-from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import tree_hash
 from gpcore.programs.population import Population
-from gpcore.programs.scratch import aligned_zeros, scratch
+from gpcore.programs.running.scratch import aligned_zeros, scratch
+from gpcore.runtime.jit import inner_kernel, kernel
 
 _ENTRY = np.dtype([("key", "u8"), ("loss", "f8")], True)
 _WAYS = 4  # entries to a bucket, which is one cache line

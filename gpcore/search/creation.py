@@ -8,21 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gpcore.programs.jit import inner_kernel, kernel
 from gpcore.programs.nodes import CONSTANT, MUL, NODE, VARIABLE, measure, write_node
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
+from gpcore.runtime.checks import require_integer
+from gpcore.runtime.jit import inner_kernel, kernel
 from gpcore.search.draws import random_below, random_state, random_uniform
-from gpcore.search.grammar import (
-    Grammar,
-    Site,
-    is_banned,
-    keep_site,
-    kept_site,
-    require_integer,
-    root_site,
-    site_below,
-)
+from gpcore.search.grafting import Site, is_banned, keep_site, kept_site, root_site, site_below
+from gpcore.search.grammar import Grammar
 from gpcore.search.seams import Initializer
 
 BY_SIZE = -1  # as a least depth: branch until the size is reached

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import uint64
 
-from gpcore.programs.jit import inner_kernel
+from gpcore.runtime.jit import inner_kernel
 
 
 def random_state(rng: np.random.Generator) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.objective import Objective
-from gpcore.parallel.threads import Threads
-from gpcore.parallel.workers import Workers
+from gpcore.runtime.threads import Threads
+from gpcore.runtime.workers import Workers
 from gpcore.search.budget import Allowance, Budget
 from gpcore.search.grammar import Grammar
 from gpcore.search.run import Run, Strategy

@@ -4,14 +4,11 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy import int64
 
 from gpcore.programs.costs import MAX_COST, Costs
-from gpcore.programs.jit import choose, inner_kernel, kernel
 from gpcore.programs.nodes import (
     CODES,
     CONSTANT,
@@ -20,13 +17,15 @@ from gpcore.programs.nodes import (
     Custom,
     code_of,
     custom_among,
-    second_child,
     subtree,
 )
 from gpcore.programs.operators import Operator, as_operator, builtin
 from gpcore.programs.population import Population
-from gpcore.programs.scratch import scratch_rows
+from gpcore.programs.running.scratch import scratch_rows
 from gpcore.programs.tree import MAX_COLUMNS, Tree
+from gpcore.runtime.checks import require_integer, require_probability
+from gpcore.runtime.jit import kernel
+from gpcore.search.grafting import fits
 
 DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "exp", "log", "sin", "cos")
 
@@ -43,8 +42,6 @@ _RULES = np.dtype(
     True,
 )
 _NESTING_FIELDS = "not_below", "not_directly_below"
-# Where a node stands: its depth, the codes that its ancestors ban, and those that its parent bans.
-Site = tuple[Any, Any, Any]
 
 
 @dataclass(frozen=True)
@@ -205,70 +202,6 @@ class Grammar:
 
     def _code(self, name: str) -> int:
         return code_of(self._operator(name), self.custom)
-
-
-def require_integer(name: str, value: Any, low: int, high: float = math.inf) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        span = f"of at least {low}" if high == math.inf else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be an integer {span}, not {value!r}")
-
-
-def require_probability(name: str, value: Any) -> None:
-    if not isinstance(value, int | float | np.number) or not 0 <= value <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
-
-
-@inner_kernel
-def root_site() -> Site:
-    return int64(0), int64(0), int64(0)
-
-
-@inner_kernel
-def site_below(rules: Any, site: Site, code: int) -> Site:
-    return site[0] + 1, site[1] | rules.not_below[code], rules.not_directly_below[code]
-
-
-@inner_kernel
-def is_banned(site: Site, code: int) -> bool:
-    return (site[1] | site[2]) >> code & 1 != 0
-
-
-@inner_kernel
-def keep_site(sites: np.ndarray, index: int, site: Site) -> None:
-    sites[index, 0], sites[index, 1], sites[index, 2] = site
-
-
-@inner_kernel
-def kept_site(sites: np.ndarray, index: int) -> Site:
-    return sites[index, 0], sites[index, 1], sites[index, 2]
-
-
-@inner_kernel
-def toward(tree: np.ndarray, at: int, point: int) -> int:
-    """Return the child of node `at` on the way down to node `point`."""
-    second = second_child(tree, at)
-    return choose(point >= second, second, at + 1)
-
-
-@kernel
-def fits(tree: np.ndarray, point: int, piece: np.ndarray, rules: Any, sites: np.ndarray) -> bool:
-    """Say whether a tree would still keep the limits with `piece` in place of its subtree at `point`."""
-    size = len(tree) - tree[point].size + len(piece)
-    if size > rules.max_size or (size <= rules.max_depth + 1 and not rules.has_nesting):
-        return size <= rules.max_size
-    at, site = 0, root_site()
-    while at != point:
-        at, site = toward(tree, at, point), site_below(rules, site, tree[at].code)
-    keep_site(sites, 0, site)
-    for at in range(len(piece)):
-        site = kept_site(sites, at)
-        if site[0] > rules.max_depth or is_banned(site, piece[at].code):
-            return False
-        child = at + 1
-        for _ in range(piece[at].arity):
-            keep_site(sites, child, site_below(rules, site, piece[at].code))
-            child += piece[child].size
-    return True
 
 
 @kernel

@@ -7,11 +7,12 @@ import numpy as np
 
 from gpcore.fitting.objective import Objective
 from gpcore.programs.population import Population
+from gpcore.runtime.checks import require_integer
 from gpcore.search.archives import Elite, Front, HallOfFame
 from gpcore.search.budget import Work
 from gpcore.search.cache import LossCache
 from gpcore.search.creation import SizeTargeted
-from gpcore.search.grammar import Grammar, require_integer
+from gpcore.search.grammar import Grammar
 from gpcore.search.seams import Initializer, Selection, Tuner, Variation
 from gpcore.search.selection import Tournament
 from gpcore.search.variation import TreeVariation
@@ -42,16 +43,10 @@ class Strategy:
 class Run:
     """The state of a search. `evolve` updates it in place, and can go on from it."""
 
-    def __init__(
-        self,
-        objective: Objective,
-        strategy: Strategy,
-        random_state: Any = None,
-        cache: LossCache | None = None,
-    ) -> None:
+    def __init__(self, objective: Objective, strategy: Strategy, random_state: Any = None) -> None:
         self.objective, self.strategy = objective, strategy
         self.rng = np.random.default_rng(random_state)
-        self.cache = cache or LossCache()
+        self.cache = LossCache()
         self.population = Population()
         self.losses = np.empty(0)
         self.front = Front(strategy.grammar)

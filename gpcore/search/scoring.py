@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from gpcore.parallel.threads import Threads, batches
-from gpcore.parallel.workers import Workers
-from gpcore.programs.jit import clock
 from gpcore.programs.population import Population
+from gpcore.runtime.jit import clock
+from gpcore.runtime.threads import Threads, batches
+from gpcore.runtime.workers import Workers
 from gpcore.search.budget import Allowance
 from gpcore.search.cache import hashes
 from gpcore.search.run import Run
@@ -58,10 +58,8 @@ class Scorer:
             done, now, each = done + len(batch), clock(), len(batch) / self.workers.count
             pace = each * _SECONDS_A_BATCH / max(now - started, 1e-9)
             run.batch_size = min(pace, max(run.batch_size, 16 * each))
-            if (
-                now >= self.allowance.deadline
-                and min(run.front.best_loss, np.fmin.reduce(losses[:done])) < math.inf
-            ):
+            is_late = now >= self.allowance.deadline
+            if is_late and min(run.front.best_loss, np.fmin.reduce(losses[:done])) < math.inf:
                 break
         return np.fmin(losses[:done], np.inf)
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpcore.programs.jit import inner_kernel, kernel
+from gpcore.runtime.checks import require_integer
+from gpcore.runtime.jit import inner_kernel, kernel
 from gpcore.search.draws import random_below, random_state
-from gpcore.search.grammar import require_integer
 
 if TYPE_CHECKING:
     import gpcore

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gpcore.fitting.objective import Objective
 from gpcore.programs.population import Population
-from gpcore.search.grammar import require_integer
+from gpcore.runtime.checks import require_integer
 
 
 @dataclass(frozen=True)

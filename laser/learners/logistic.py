@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
-from gpcore import inner_kernel, kernel, row_map, row_sums
+from gpcore import inner_kernel, kernel, row_map, row_sums, solve_symmetric
 from laser.learners.arrays import Floats, Integers
 from laser.learners.learner import Learner
 from laser.learners.scaling import Scaling, standardising
@@ -138,7 +138,7 @@ def _minimise(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _
     loss = _loss(logits, x, shares, penalty, room)
     for _ in range(_STEPS):
         _differentiate(logits, x, shares, penalty, room)
-        promise = _solve(room.hessian, room.gradient, room.step)
+        promise = solve_symmetric(room.hessian, room.gradient, room.step, len(logits))
         for halving in range(_HALVINGS):
             for i in range(len(logits)):
                 room.trial[i] = logits[i] - 0.5**halving * room.step[i]
@@ -166,7 +166,7 @@ def _loss(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _Newt
 
 @inner_kernel
 def _differentiate(logits: Floats, x: Floats, shares: Floats, penalty: float, room: _Newton) -> None:
-    """Fill in the gradient, and the lower triangle of the Hessian."""
+    """Fill in the gradient, and the upper triangle of the Hessian."""
     observed, gradient, hessian, chances = room.observed, room.gradient, room.hessian, room.chances
     for label in range(len(chances)):
         i = 2 * label
@@ -176,31 +176,9 @@ def _differentiate(logits: Floats, x: Floats, shares: Floats, penalty: float, ro
         for other in range(label + 1):
             j, same = 2 * other, 1.0 if label == other else 0.0
             flat, mixed, steep = _sum_curvatures(len(x), chances[label], chances[other], same, x, shares)
-            hessian[i, j] = flat + same * _DAMPING
-            hessian[i + 1, j] = hessian[i, j + 1] = mixed
-            hessian[i + 1, j + 1] = steep + same * (_DAMPING * steep + penalty)
-
-
-@inner_kernel
-def _solve(matrix: Floats, vector: Floats, solution: Floats) -> float:
-    """Solve by Cholesky's method, using up the lower triangle; return vector . solution."""
-    size, product = len(vector), 0.0
-    for i in range(size):
-        remainder = vector[i]
-        for j in range(i + 1):
-            entry = matrix[i, j]
-            for k in range(j):
-                entry -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = np.sqrt(entry) if j == i else entry / matrix[j, j]
-        for j in range(i):
-            remainder -= matrix[i, j] * solution[j]
-        solution[i] = remainder / matrix[i, i]
-        product += solution[i] ** 2
-    for i in range(size - 1, -1, -1):
-        for j in range(i + 1, size):
-            solution[i] -= matrix[j, i] * solution[j]
-        solution[i] /= matrix[i, i]
-    return product
+            hessian[j, i] = flat + same * _DAMPING
+            hessian[j + 1, i] = hessian[j, i + 1] = mixed
+            hessian[j + 1, i + 1] = steep + same * (_DAMPING * steep + penalty)
 
 
 @kernel

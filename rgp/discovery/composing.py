@@ -108,10 +108,9 @@ def _enumerated(task: Task, of_pairs: bool) -> list[Program]:
 def _at_random_rates(task: Task) -> list[Program]:
     """Return functions of one input at many scales. Fitting later moves a near miss to the right one."""
     rng, X = task.rng, abs(task.view.data.X)
-    names = [name for name in ("exp", "exp", "sin", "cos", "tanh", "log", "add") if task.may_use(name)] or [
-        "add"
-    ]
-    names, largest, typical, pieces = rng.choice(names, 3).tolist(), X.max(axis=0), np.median(X, axis=0), []
+    allowed = [name for name in ("exp", "exp", "sin", "cos", "tanh", "log", "add") if task.may_use(name)]
+    names = rng.choice(allowed or ["add"], 3).tolist()
+    largest, typical, pieces = X.max(axis=0), np.median(X, axis=0), []
     for column in rng.integers(X.shape[1], size=min(75 * X.shape[1], _MOST_PIECES // 2)).tolist():
         name, x, unit = names[rng.integers(3)], task.variables[column], largest[column]
         if name == "exp" and task.may_use("div") and rng.random() < 0.3:

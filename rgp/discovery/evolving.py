@@ -123,12 +123,8 @@ def _strategy(task: Task, guesses: Sequence[Program]) -> Strategy:
         selection = replace(selection, parsimony=rng.uniform(0, 3) / task.n_rows)
     if isinstance(tuner, LevenbergMarquardt):
         # Without noise the right formula gains orders of magnitude, so a step must promise much.
-        tuner = replace(tuner, max_rows=len(task.view.data))
-        tuner = (
-            replace(tuner, tolerance=5e-3)
-            if task.is_noisy
-            else replace(tuner, tolerance=0.15, steps=2 * tuner.steps)
-        )
+        steps, tolerance = (tuner.steps, 5e-3) if task.is_noisy else (2 * tuner.steps, 0.15)
+        tuner = replace(tuner, steps=steps, tolerance=tolerance, max_rows=len(task.view.data))
     return Strategy(
         grammar,
         population_size=population_size,

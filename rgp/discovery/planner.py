@@ -49,6 +49,7 @@ class DiscoveryPlanner:
     ) -> None:
         self.strategy, self.memory = strategy, memory
         self.discovery, self.generations = discovery, generations
+        # More than a stage takes: up to twice the population at nine passes each, and as much for judging.
         self.most_work = max(36 * strategy.population_size * (generations + 1), 500_000)
         [(_, loss, constant)] = problem.critic.fit([problem.critic.objective.best_constant])
         self.champion = Finding(constant, loss, loss)
@@ -73,10 +74,8 @@ class DiscoveryPlanner:
         for guess in guesses:
             # Simple numbers are not refitted, and in a guess they are only a start.
             loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
-            starts, judge = (
-                [guess.with_names(None), loose.with_names(None)],
-                self._judge(problem, self.structure),
-            )
+            starts = guess.with_names(None), loose.with_names(None)
+            judge = self._judge(problem, self.structure)
             with np.errstate(all="ignore"):
                 fitted = problem.critic.fit(starts, 50 * judge.fits_constants)
                 self._keep(problem, judge.findings(problem, [each.formula for each in fitted], lambda: False))
@@ -166,12 +165,8 @@ class DiscoveryPlanner:
             doubt: float = 2 * max(formula.size - 16, 0) + 12 * n_free_constants(formula, digits=5) ** 2
             doubt *= 3 if len(problem.judged) < 50 else 1
             return "exact" if self.age >= doubt else None
-        doubt = (
-            8
-            + (formula.size / 3) ** 2
-            + 15 * max(n_free_constants(formula) - 1, 0)
-            + 100 * (formula.size == 1)
-        )
+        doubt = 8 + (formula.size / 3) ** 2 + 15 * max(n_free_constants(formula) - 1, 0)
+        doubt += 100 * (formula.size == 1)
         if self.discovery.stop_on_noise and len(problem.judged) >= 200 and self.age >= doubt:
             return "noise" if problem.structure(formula, loss) < 0.1 else None
         return None

@@ -55,10 +55,8 @@ def reduced(formula: Program, X: np.ndarray, tolerance: float) -> tuple[list[Inp
         merged, power = (_sum if kind == "sum" else _product)(a, b, shares, misfit)
         if power is None:
             break
-        carrier, inputs = (
-            carrier * power,
-            [merged, *(other for other in inputs if other is not a and other is not b)],
-        )
+        carrier = carrier * power
+        inputs = [merged, *(other for other in inputs if other is not a and other is not b)]
     return inputs, carrier
 
 
@@ -87,9 +85,8 @@ def _sum(a: Input, b: Input, shares: np.ndarray, misfit: float) -> tuple[Input, 
     ratio = _near_whole(a.slopes * b.slopes @ shares / (a.slopes**2 @ shares), misfit)
     still = float(np.median(b.values))
     columns = _columns(a, Program.variable(0) - ratio * still) | _columns(b, Program.constant(still))
-    return Input(
-        a.program + ratio * b.program, a.values + ratio * b.values, a.slopes, columns
-    ), Program.constant(1)
+    merged = Input(a.program + ratio * b.program, a.values + ratio * b.values, a.slopes, columns)
+    return merged, Program.constant(1)
 
 
 def _product(a: Input, b: Input, shares: np.ndarray, misfit: float) -> tuple[Input, Program | None]:
@@ -106,11 +103,8 @@ def _product(a: Input, b: Input, shares: np.ndarray, misfit: float) -> tuple[Inp
 
 
 def _power_of(entry: Input, exponent: float) -> Program | None:
-    return (
-        entry.program**exponent
-        if np.isfinite(entry.values**exponent).all() and (exponent == 0 or entry.values.all())
-        else None
-    )
+    is_defined = np.isfinite(entry.values**exponent).all() and (exponent == 0 or entry.values.all())
+    return entry.program**exponent if is_defined else None
 
 
 def _columns(entry: Input, value: Program) -> dict[int, Program]:

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 
 from gpcore import Grammar, Nesting, Operator, TreeVariation, parse
-from gpcore.programs.simple_numbers import SIMPLE_NUMBERS
+from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from laser import LaSERTransformer
 from laser.team import ROUND_LENGTH
 from tests import oracle

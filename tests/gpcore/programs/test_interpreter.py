@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from gpcore import Grammar, Population, Program, SizeTargeted, evaluate, parse
-from gpcore.programs import interpreter
-from gpcore.programs.sharing import shared_tape
-from gpcore.programs.stacking import stacked_tape
+from gpcore.programs.running import interpreter
+from gpcore.programs.running.sharing import shared_tape
+from gpcore.programs.running.stacking import stacked_tape
 from tests import oracle
 from tests.strategies import N_COLUMNS, dtypes, population_of, program_of, seeds, tree_of, trees
 

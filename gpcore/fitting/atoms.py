@@ -1,0 +1,90 @@
+"""The pieces from which a sparse search builds its terms."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import combinations, combinations_with_replacement, islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.fitting.readouts import weighted_sum
+from gpcore.programs.program import Program
+from gpcore.programs.running.evaluation import evaluate
+
+Powers = tuple[tuple[int, float], ...]  # sorted pairs of an atom's number and its exponent
+
+
+class Term(NamedTuple):
+    powers: Powers
+    below: bool = False  # it belongs to the denominator
+
+
+class Atoms:
+    """The columns and further pieces, with their values. Pieces with the same values are merged."""
+
+    def __init__(
+        self, X: np.ndarray, pieces: Sequence[Program], exponents: Sequence[float] = (1, -1, 2, -2)
+    ) -> None:
+        self.n_columns = X.shape[1]
+        programs = [
+            *map(Program.variable, range(self.n_columns)),
+            *sorted(pieces, key=lambda piece: piece.size),
+        ]
+        values = evaluate(programs, X)
+        with np.errstate(all="ignore"):
+            self.units = np.sqrt(np.square(values).mean(axis=1))
+            values = values / self.units[:, None]
+            prints = np.round(abs(values @ np.cos(np.arange(len(X)))), 9)
+        kept = np.unique(prints, return_index=True)[1]
+        kept = np.union1d(kept[np.ptp(values[kept], axis=1) > 1e-9], range(self.n_columns))
+        self.programs, self.values, self.units = [programs[at] for at in kept], values[kept], self.units[kept]
+        self.costs = [1.4 * program.size + math.log(self.n_columns) for program in self.programs]
+        self._list_moves(exponents)
+
+    def _list_moves(self, exponents: Sequence[float]) -> None:
+        columns, signs = range(self.n_columns), [power for power in exponents if abs(power) == 1]
+        moves: list[Powers] = [((atom, power),) for atom in columns for power in exponents]
+        moves += [((a, p), (b, q)) for a, b in combinations(columns, 2) for p, q in product(signs, repeat=2)]
+        n_mixed = len(moves)
+        moves += [((atom, power),) for power in signs for atom in range(self.n_columns, len(self.programs))]
+        with np.errstate(all="ignore"):
+            rows = [
+                *map(self.row, moves[:n_mixed]),
+                *(self.values[self.n_columns :] ** power for power in signs),
+            ]
+            values = np.vstack([np.ones(self.values.shape[1]), *rows])
+        usable = abs(values).max(axis=1) < 1e30
+        self.moves = [move for move, keep in zip([(), *moves], usable, strict=True) if keep]
+        self.move_values = values[usable]
+        self.move_squares = np.square(self.move_values)
+
+    def polynomial(self, count: int, ratio: bool) -> list[Term]:
+        """Return the first terms of a polynomial, or of a ratio of two, by rising degree."""
+        columns = range(self.n_columns)
+        products = (own for degree in range(count) for own in combinations_with_replacement(columns, degree))
+        terms = (
+            Term(tuple(Counter(own).items()), below)
+            for own in products
+            for below in (False, True)[: 1 + ratio]
+        )
+        return list(islice(terms, count))
+
+    def row(self, powers: Powers) -> np.ndarray:
+        return math.prod(
+            (self.values[atom] ** power for atom, power in powers), start=np.ones(self.values.shape[1])
+        )
+
+    def cost(self, powers: Powers) -> float:
+        return 5 + sum(
+            self.costs[atom] + 0.7 * (abs(power) - 1) + 3 * (power % 1 != 0) for atom, power in powers
+        )
+
+    def formula(self, terms: Iterable[tuple[Powers, float]]) -> Program:
+        parts, coefficients = [], []
+        for powers, coefficient in terms:
+            factors = [self.programs[atom] ** power for atom, power in powers]
+            parts.append(reduce(Program.__mul__, factors) if factors else Program.constant(1))
+            coefficients.append(coefficient / math.prod(self.units[atom] ** power for atom, power in powers))
+        return weighted_sum(parts, np.nan_to_num(coefficients, posinf=0, neginf=0).tolist())

@@ -1,1 +1,0 @@
-"""Parallel work: threads for kernels, and processes or a cluster for Python."""

@@ -1,0 +1,127 @@
+"""The outputs of programs, written to an array."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.population import Population
+from gpcore.programs.running.columns import (
+    Columns,
+    are_finite,
+    as_matrix,
+    columns_of,
+    copy_row,
+    padded,
+)
+from gpcore.programs.running.custom_loops import raise_failure
+from gpcore.programs.running.interpreter import BLOCK_BYTES, record, run_program, run_without_copies
+from gpcore.programs.running.scratch import scratch
+from gpcore.programs.running.tape import BATCH, Tape
+from gpcore.programs.simd.rows import (
+    VECTOR_BYTES,
+    distance,
+    finish_streaming,
+    pointer,
+    shifted,
+    stream_vectors,
+)
+from gpcore.programs.tree import Names, Tree
+from gpcore.runtime.jit import inner_kernel, kernel
+from gpcore.runtime.threads import Threads, batches
+
+_CACHED_BYTES = 2**24  # a larger output will have left the caches before it is read
+_STEPS_A_COPY = 8  # with more, aligned copies of the columns pay for themselves
+
+
+def evaluate(
+    population: Population | Iterable[Tree],
+    X: Any,
+    out: np.ndarray | None = None,
+    *,
+    n_jobs: int | None = None,
+) -> np.ndarray:
+    """Return each program's output on each row of X, with shape (programs, rows).
+
+    float32 data are computed in float32, and all else in float64. If the programs name their columns
+    and X is a data frame, the columns are taken by name.
+    """
+    if not isinstance(population, Population):
+        population = Population(population)
+    matrix = as_matrix(by_name(X, population.names))
+    shape = (len(population), len(matrix))
+    if out is None:
+        out = np.empty(shape, matrix.dtype)
+    elif (
+        not isinstance(out, np.ndarray)
+        or (out.shape, out.dtype) != (shape, matrix.dtype)
+        or not out.flags.carray
+    ):
+        raise ValueError(f"out must be a writable C-ordered {matrix.dtype} array of shape {shape}")
+    elif np.may_share_memory(out, matrix):
+        raise ValueError("out must not share memory with X")
+    if out.size:
+        columns = columns_of(matrix)
+        with Threads(n_jobs) as threads:
+            parts = batches(len(population), BATCH, threads.count)
+            threads.map(lambda part: write_outputs(population[part], columns, out[part]), parts)
+    return out
+
+
+def write_outputs(population: Population, columns: Columns, out: np.ndarray, checks: bool = False) -> bool:
+    """Evaluate into `out`. With `checks`, give up and return False at a row of X that is not finite.
+
+    A check on the way saves reading X from memory twice.
+    """
+    tape = record(population, columns)
+    detours = scratch("detours", tape.memory.nbytes // BLOCK_BYTES + 2, np.int64)
+    spares_copies = tape.block * out.itemsize == BLOCK_BYTES and (
+        population.n_nodes <= _STEPS_A_COPY * (population.n_columns + len(population))
+    )
+    is_done = _write_outputs(tape, columns, out, detours, (checks, spares_copies, out.nbytes > _CACHED_BYTES))
+    raise_failure()
+    return is_done
+
+
+def by_name(X: Any, names: Names) -> Any:
+    """Return the named columns of a data frame, and anything else as it is."""
+    present = list(getattr(X, "columns", ()))
+    if names is None or not any(isinstance(name, str) for name in present) or tuple(present) == names:
+        return X
+    if missing := [name for name in names if name not in present]:
+        raise ValueError(f"X lacks the columns {missing}")
+    return X[list(names)]
+
+
+@kernel
+def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray, detours: np.ndarray, manner: Any) -> bool:
+    checks, spares_copies, streams = manner
+    for start in range(0, columns.n_rows, tape.block):
+        count, position = min(tape.block, columns.n_rows - start), 0
+        if checks and not are_finite(columns, start, count):
+            return False
+        for program in range(len(out)):
+            at = program * out.shape[1] + start
+            row = pointer(out, at)
+            if not spares_copies or count != padded(count, out):
+                position, output = run_program(tape, position, columns, start, count)
+            elif streams:
+                position, output = run_without_copies(tape, position, columns, start, count, detours, None)
+            else:
+                position, output = run_without_copies(tape, position, columns, start, count, detours, row)
+            if streams and count == tape.block:
+                _stream_row(count, output, out, at)
+            elif distance(row, output):
+                copy_row(count, row, output)
+    finish_streaming()
+    return True
+
+
+@inner_kernel
+def _stream_row(count: int, source: Any, out: np.ndarray, at: int) -> None:
+    width, row = VECTOR_BYTES // out.itemsize, pointer(out, at)
+    head = -(np.int64(out.ctypes.data) // out.itemsize + at) & (width - 1)  # up to the first cache line
+    tail = count - (count - head) % width
+    copy_row(head, row, source)
+    stream_vectors(tail - head, shifted(row, head), shifted(source, head))
+    copy_row(count - tail, shifted(row, tail), shifted(source, tail))

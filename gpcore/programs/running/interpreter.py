@@ -1,0 +1,105 @@
+"""The interpreter: it runs a tape over one block of rows after another."""
+
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.population import Population
+from gpcore.programs.running.columns import (
+    Columns,
+    load_column,
+)
+from gpcore.programs.running.custom_loops import loop_table
+from gpcore.programs.running.row_loops import VALUE, run_loop
+from gpcore.programs.running.sharing import shared_tape
+from gpcore.programs.running.stacking import stacked_tape
+from gpcore.programs.running.tape import LOAD, OUTPUT, Tape
+from gpcore.programs.simd.rows import (
+    VECTOR_BYTES,
+    distance,
+    pointer,
+    shifted,
+)
+from gpcore.runtime.jit import inner_kernel
+
+BLOCK_BYTES = 4096  # of one row in a block: enough to hide the cost of a step, and still near the core
+_FEW_BYTES = 512  # in rows this short, finding a repeated subtree costs more than computing it
+
+
+def block_rows(columns: Columns) -> int:
+    itemsize = columns.values.itemsize
+    return min(-(-columns.n_rows * itemsize // VECTOR_BYTES) * VECTOR_BYTES, BLOCK_BYTES) // itemsize
+
+
+def record(population: Population, columns: Columns) -> Tape:
+    """Plan the evaluation of a population. The tape is good until this thread records another."""
+    population.require_columns(columns.n_columns)
+    dtype = columns.values.dtype
+    block = block_rows(columns)
+    # A stacked tape loads every column, which would be wasted on a few programs.
+    stacks = block * dtype.itemsize <= _FEW_BYTES and population.n_columns <= 8 * len(population)
+    plan = stacked_tape if stacks else shared_tape
+    return plan(population, loop_table(population.custom, dtype), dtype, block)
+
+
+@inner_kernel
+def run_program(tape: Tape, position: int, columns: Columns, start: int, count: int) -> tuple[int, Any]:
+    """Run the steps of one program on a block; return the next position and a pointer to the output."""
+    memory = tape.memory
+    while True:
+        step = tape.steps[np.uint64(position)]
+        position += 1
+        if step.code > LOAD:
+            _apply(
+                tape, step, count, pointer(memory, step.out), pointer(memory, step.a), pointer(memory, step.b)
+            )
+        elif step.code == OUTPUT:
+            return position, pointer(memory, step.a)
+        else:
+            load_column(columns, step.a, start, count, memory, step.out)
+
+
+@inner_kernel
+def run_without_copies(
+    tape: Tape, position: int, columns: Columns, start: int, count: int, detours: np.ndarray, target: Any
+) -> tuple[int, Any]:
+    """Do the same on whole vectors, but read columns where they lie, and compute the root in any `target`.
+
+    `detours` says for each row of the tape how far away its values are.
+    """
+    while True:
+        step = tape.steps[np.uint64(position)]
+        position += 1
+        if step.code == OUTPUT:
+            return position, _find(tape, detours, step.a)
+        out = own = pointer(tape.memory, step.out)
+        if step.code > LOAD:
+            following = tape.steps[np.uint64(position)]
+            if target is not None and following.code == OUTPUT and following.a == step.out:
+                out = target
+            _apply(tape, step, count, out, _find(tape, detours, step.a), _find(tape, detours, step.b))
+            detour = distance(own, out)
+        elif columns.row_stride == 1:
+            detour = distance(own, pointer(columns.values, step.a * columns.column_stride + start))
+        else:
+            load_column(columns, step.a, start, count, tape.memory, step.out)
+            detour = 0
+        detours[_row_number(tape, step.out)] = detour
+
+
+@inner_kernel
+def _row_number(tape: Tape, place: int) -> np.uint64:
+    """Count a full block's rows from 1; all cells are number 0."""
+    return np.uint64(max((place - tape.first_row) * tape.memory.itemsize // BLOCK_BYTES + 1, 0))
+
+
+@inner_kernel
+def _find(tape: Tape, detours: np.ndarray, place: int) -> Any:
+    return shifted(pointer(tape.memory, place), detours[_row_number(tape, place)])
+
+
+@inner_kernel
+def _apply(tape: Tape, step: Any, count: int, out: Any, a: Any, b: Any) -> None:
+    loop, first_row = tape.loops[VALUE, np.uint64(step.code)], tape.first_row
+    a_mask, b_mask = -np.int64(step.a >= first_row), -np.int64(step.b >= first_row)
+    run_loop(loop, out, a, b, count if step.out >= first_row else 1, a_mask, b_mask)

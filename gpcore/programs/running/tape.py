@@ -1,0 +1,40 @@
+"""A population as one list of steps for the interpreter. `stacking` and `sharing` each write one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpcore.programs.nodes import CONSTANT, VARIABLE
+from gpcore.programs.running.columns import copy_row
+from gpcore.programs.simd.rows import VECTOR_BYTES, pointer
+from gpcore.runtime.jit import inner_kernel
+
+BATCH = 1024  # programs on one tape, which bounds its memory
+
+# Besides applying an operator to `a` and `b`, a step may load column `a`, copy `a`, or end a program at `a`.
+LOAD, COPY, OUTPUT = CONSTANT, VARIABLE, -1
+STEP = np.dtype([("code", "i4"), ("out", "i4"), ("a", "i4"), ("b", "i4")], True)
+
+
+class Tape(NamedTuple):
+    """Steps whose operands are offsets into `memory`.
+
+    Below `first_row` are cells, each one vector of equal values; from there on are rows of `block` values.
+    """
+
+    steps: np.ndarray
+    loops: np.ndarray
+    memory: np.ndarray
+    first_row: int
+    block: int
+
+
+@inner_kernel
+def write_step(steps: np.ndarray, position: int, code: int, out: int, a: int, b: int) -> None:
+    step: Any = steps[np.uint64(position)]
+    step.code, step.out, step.a, step.b = code, out, a, b
+
+
+@inner_kernel
+def write_cell(memory: np.ndarray, place: int, value: float) -> None:
+    copy_row(VECTOR_BYTES // memory.itemsize, pointer(memory, place), value)

@@ -1,0 +1,1 @@
+"""SIMD code from plain NumPy-style functions."""

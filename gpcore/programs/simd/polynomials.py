@@ -1,0 +1,37 @@
+"""Near-minimax polynomials for the vector maths, derived from Taylor series."""
+
+from collections.abc import Callable
+from functools import cache
+
+from numpy.polynomial import Chebyshev, Polynomial
+
+from gpcore.programs.simd.lanes import Lanes, multiply_add
+
+_TAYLOR_TERMS = 40
+
+
+def series(
+    x: Lanes, term: Callable[[int], float], domain: tuple[float, float], degrees: tuple[int, int]
+) -> Lanes:
+    """Evaluate sum(term(k) * x**k) on `domain`, cut to the degree for float32 or for float64."""
+    coefficients = _economised(tuple(map(term, range(_TAYLOR_TERMS))), domain, degrees[x.bits == 64])
+    if len(coefficients) < 7:
+        return _horner(x, coefficients)
+    # Two chains of half the length keep the processor busier than one. The largest term still comes last.
+    odd, even = (_horner(x * x, coefficients[first::2]) for first in (1, 2))
+    return multiply_add(multiply_add(even, x, odd), x, coefficients[0])
+
+
+def _horner(x: Lanes, coefficients: list[float]) -> Lanes:
+    result = x.like(coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        result = multiply_add(result, x, coefficient)
+    return result
+
+
+@cache
+def _economised(taylor: tuple[float, ...], domain: tuple[float, float], degree: int) -> list[float]:
+    """Fold the terms past `degree` into the lower ones, by way of their Chebyshev series."""
+    tail = Polynomial([0.0] * (degree + 1) + [*taylor[degree + 1 :]])
+    folded = tail.convert(domain, Chebyshev).cutdeg(degree).convert(kind=Polynomial)
+    return [kept + float(extra) for kept, extra in zip(taylor, folded.coef, strict=False)]

@@ -1,0 +1,1 @@
+"""Programs to and from text, LaTeX, Python source and SymPy."""

@@ -1,0 +1,1 @@
+"""Runtime: compiling, threads, workers and files. It knows nothing of programs."""

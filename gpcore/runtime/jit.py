@@ -1,0 +1,48 @@
+"""How every kernel is compiled."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic
+
+from gpcore.runtime.kernel_cache import PACKAGES, KernelCache
+
+# Without Numba's runtime a kernel cannot allocate, and passes arrays with no reference counting.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls. It releases the GIL, and cannot allocate arrays."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    if function.__module__.partition(".")[0] in PACKAGES:  # users' code is never cached
+        with contextlib.suppress(RuntimeError):  # no folder is writable
+            compiled._cache = KernelCache(function)
+    return compiled
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that only other kernels call. It is inlined into them."""
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+@intrinsic
+def choose(typing_context: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """In a kernel: one integer or the other, with no branch for the processor to guess."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return numba.int64(numba.boolean, numba.int64, numba.int64), generate
+
+
+def clock() -> float:
+    """Return seconds that do not run while Numba compiles, so that a first fit searches as long as any."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0.0)

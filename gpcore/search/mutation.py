@@ -1,0 +1,147 @@
+"""The kinds of mutation. Each proposes a piece for a point of a tree."""
+
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from gpcore.programs.nodes import ADD, CONSTANT, MUL, copy_nodes, measure, subtree, write_node
+from gpcore.runtime.jit import inner_kernel
+from gpcore.search.creation import (
+    BY_SIZE,
+    grow,
+    random_operator,
+    wants_coefficient,
+    write_coefficient,
+    write_leaf,
+)
+from gpcore.search.draws import random_below, random_uniform
+from gpcore.search.grafting import root_site
+
+_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT, _TERM, _COEFFICIENT = range(7)
+_NEXT_TO_NOTHING = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mutations:
+    """How often each kind of mutation is chosen, relative to the others."""
+
+    subtree: float = 1.0  # a random tree replaces a subtree
+    node: float = 1.0  # one node changes, and keeps its children
+    insert: float = 1.0  # a new operator goes above a subtree
+    shrink: float = 1.0  # one of its children replaces an operator
+    constant: float = 1.0  # one constant is nudged
+    # These two change nothing until constants are fitted, so a tuner can only improve on the parent.
+    term: float = 0.0  # a subtree s becomes s + 0*t, for a random tree t
+    coefficient: float = 0.0  # a subtree s becomes 1*s
+
+    def __post_init__(self) -> None:
+        if not (min(astuple(self)) >= 0 and 0 < sum(astuple(self)) < np.inf):
+            raise ValueError(f"mutation weights must not be negative or all zero: {self}")
+
+
+@inner_kernel
+def random_point(tree: np.ndarray, inner_bias: float, state: np.ndarray) -> int:
+    point = random_below(state, len(tree))
+    if len(tree) > 1 and random_uniform(state) < inner_bias:
+        while tree[point].arity == 0:
+            point = random_below(state, len(tree))
+    return point
+
+
+@inner_kernel
+def mutate(
+    tree: np.ndarray, draft: np.ndarray, rate: Any, rules: Any, sites: np.ndarray, state: np.ndarray
+) -> tuple[int, int]:
+    """Choose a point and write a piece for it; return the point and the piece's size, 0 if none applies."""
+    kind, draw = 0, random_uniform(state)
+    while draw >= rate.thresholds[kind]:
+        kind += 1
+    point = random_below(state, len(tree))
+    if kind == _SUBTREE:
+        depth = random_below(state, rate.subtree_depth + 1)
+        room = rules.max_size - len(tree) + tree[point].size
+        return point, grow(draft, room, depth * random_below(state, 2), depth, rules, sites, state)
+    if kind >= _TERM:
+        point = point if kind == _COEFFICIENT or random_below(state, 3) else 0
+        room = rules.max_size - len(tree) - 3 if kind == _TERM else 0
+        fits_here = rules.has_coefficients and (kind == _COEFFICIENT or room > 0)
+        return point, _weigh_in(subtree(tree, point), room, draft, rules, sites, state) if fits_here else 0
+    if kind == _NODE:
+        return point, _change_node(subtree(tree, point), draft, rules, state)
+    if kind == _INSERT:
+        return point, _insert(subtree(tree, point), draft, rules, state)
+    if kind == _SHRINK:
+        point = random_point(tree, 1.0, state)
+        return point, _shrink(subtree(tree, point), draft, state)
+    return _nudge_constant(tree, draft, state)
+
+
+@inner_kernel
+def _change_node(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -> int:
+    if old[0].arity == 0:
+        write_leaf(draft, 0, rules, state)
+        return 1
+    code, arity = random_operator(rules, root_site(), old[0].arity, old[0].arity, state)
+    copy_nodes(old, 0, len(old), draft, 0)
+    draft[0].code = code
+    return len(old) if arity else 0
+
+
+@inner_kernel
+def _insert(old: np.ndarray, draft: np.ndarray, rules: Any, state: np.ndarray) -> int:
+    code, arity = random_operator(rules, root_site(), 1, 2, state)
+    if arity == 1 and wants_coefficient(rules, state):
+        write_node(draft, 0, code, arity, 0, 0.0)
+        write_coefficient(draft, 1, rules, state)
+        copy_nodes(old, 0, len(old), draft, 3)
+        draft[0].size, draft[1].size = len(old) + 3, len(old) + 2
+        return len(old) + 3
+    leaf_first = random_below(state, arity)
+    write_node(draft, 0, code, arity, 0, 0.0)
+    draft[0].size = len(old) + arity
+    copy_nodes(old, 0, len(old), draft, 1 + leaf_first)
+    if arity == 2:
+        write_leaf(draft, 1 if leaf_first else 1 + len(old), rules, state)
+    return len(old) + arity if arity else 0
+
+
+@inner_kernel
+def _weigh_in(
+    old: np.ndarray, room: int, draft: np.ndarray, rules: Any, sites: np.ndarray, state: np.ndarray
+) -> int:
+    """Write old + 0*t for a random t of at most `room` nodes, or 1*old if there is no room."""
+    at = 1 + len(old) if room else 0
+    write_node(draft, 0, ADD, 2, 0, 0.0)
+    write_node(draft, at, MUL, 2, 0, 0.0)
+    write_node(draft, at + 1, CONSTANT, 0, 0, _NEXT_TO_NOTHING + (room == 0))
+    copy_nodes(old, 0, len(old), draft, 1 if room else 2)
+    size = len(old) + 2
+    if room:
+        wanted = min(1 + random_below(state, 5), room)
+        size += 1 + grow(draft[at + 2 :], wanted, np.int64(BY_SIZE), wanted, rules, sites, state)
+    measure(draft, 0, size)
+    return size
+
+
+@inner_kernel
+def _shrink(old: np.ndarray, draft: np.ndarray, state: np.ndarray) -> int:
+    if len(old) == 1:
+        return 0
+    child = 1 + random_below(state, old[0].arity) * old[1].size
+    copy_nodes(old, child, old[child].size, draft, 0)
+    return old[child].size
+
+
+@inner_kernel
+def _nudge_constant(tree: np.ndarray, draft: np.ndarray, state: np.ndarray) -> tuple[int, int]:
+    point = seen = 0
+    for at in range(len(tree)):
+        if tree[at].code == CONSTANT:
+            seen += 1
+            point = at if random_below(state, seen) == 0 else point
+    # Mostly a small share of the value; now and then enough to change its sign.
+    change = 1.5 * (2 * random_uniform(state) - 1) * random_uniform(state) ** 2
+    value = tree[point].value + change * (tree[point].value if tree[point].value else 1.0)
+    write_node(draft, 0, CONSTANT, 0, 0, value)
+    return point, 1 if seen and np.isfinite(value) else 0
