@@ -12,12 +12,11 @@ Functions = Mapping[str, Callable[..., Any]]
 PROTECTION_THRESHOLD = 1e-6
 LARGEST_PROTECTED_EXPONENT = 80
 
+_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan")
+_ELEMENTARY = (*_TRIGONOMETRIC, "exp", "log", "sqrt", "abs", "minimum", "maximum")
+
 NUMPY_FUNCTIONS: Functions = {
-    **{
-        name: getattr(np, name)
-        for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan")
-    },
-    **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs", "minimum", "maximum")},
+    **{name: getattr(np, name) for name in _ELEMENTARY},
     "cot": lambda a: 1 / np.tan(a),
     "pdiv": lambda a, b: np.where(np.abs(b) < PROTECTION_THRESHOLD, 1.0, a / b),
     "plog": lambda a: np.where(np.abs(a) < PROTECTION_THRESHOLD, 0.0, np.log(np.abs(a))),

@@ -37,15 +37,15 @@ def random_laws(seed: int) -> Iterator[Problem]:
     """Well-posed problems without end, the same for the same seed, with 1, 2, ... inputs in turn."""
     rng, count = np.random.default_rng(seed), 0
     while True:
-        ranges = {name: random_range(rng) for name in "abcde"[: 1 + count % MAX_INPUTS]}
+        ranges = {name: _random_range(rng) for name in "abcde"[: 1 + count % MAX_INPUTS]}
         formula = _Grower(ranges, rng).law()
         problem = Problem(f"random-{count + 1}", formula, ranges, "decades", TRAIN_ROWS)
-        if _is_fit(problem):
+        if _is_acceptable(problem):
             count += 1
             yield problem
 
 
-def random_range(rng: np.random.Generator) -> tuple[float, float]:
+def _random_range(rng: np.random.Generator) -> tuple[float, float]:
     """Half a decade to three decades, somewhere between 0.01 and 100,000."""
     decades = rng.choice([0.5, 1, 1, 1.5, 2.2, 3])
     start = rng.uniform(-2, 5 - decades)
@@ -62,7 +62,7 @@ class _Grower:
     def law(self) -> str:
         repeated = self._rng.choice(self._names, self._rng.integers(2) + (len(self._names) == 1))
         body = self._grow(self._rng.permutation([*self._names, *repeated]).tolist())
-        return _tidy(f"{self._near(10 ** self._rng.uniform(-1, 2))}*{body}")
+        return _without_spare_brackets(f"{self._near(10 ** self._rng.uniform(-1, 2))}*{body}")
 
     def _grow(self, leaves: list[str]) -> str:
         text = leaves[0]
@@ -84,15 +84,16 @@ class _Grower:
         return (float(np.quantile(values, 0.75)) or 1.0) if np.isfinite(values).all() else 1.0
 
     def _near(self, centre: float) -> str:
-        return f"{float(f'{centre * 2 ** self._rng.uniform(-1, 1):.2g}'):g}"
+        value = centre * 2 ** self._rng.uniform(-1, 1)
+        rounded = float(f"{value:.2g}")
+        return f"{rounded:g}"
 
 
-def _tidy(text: str) -> str:
-    """Without the brackets that Python does not need."""
+def _without_spare_brackets(text: str) -> str:
     return re.sub(r" (\*\*|\*|/) ", r"\1", ast.unparse(ast.parse(text)))
 
 
-def _is_fit(problem: Problem) -> bool:
+def _is_acceptable(problem: Problem) -> bool:
     is_bent = re.search(r"[a-z]\(|\*\*", str(problem.truth)) is not None  # a function or a power
     return is_bent and problem.truth.size in SIZES and not any(flaws(problem)) and not _reduces(problem)
 

@@ -6,6 +6,7 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
+from benchmarks.formulas import column_names
 from rgp import RGPRegressor
 
 est = RGPRegressor()
@@ -14,7 +15,7 @@ est = RGPRegressor()
 def model(est: RGPRegressor, X: Any = None) -> str:
     """The fitted formula in the column names of the frame `X`, as `sympy.sympify` reads it."""
     expression = est.formula_.to_sympy()
-    fitted = getattr(est, "feature_names_in_", [f"x{column}" for column in range(est.n_features_in_)])
+    fitted = getattr(est, "feature_names_in_", column_names(est.n_features_in_))
     names = dict(zip(fitted, map(str, getattr(X, "columns", fitted)), strict=True))
     return _Printer(names).doprint(expression)
 
@@ -34,6 +35,5 @@ class _Printer(StrPrinter):
 
 
 def _reads_as_symbol(name: str) -> bool:
-    return (
-        name.isidentifier() and not keyword.iskeyword(name) and isinstance(sympy.sympify(name), sympy.Symbol)
-    )
+    is_python_name = name.isidentifier() and not keyword.iskeyword(name)
+    return is_python_name and isinstance(sympy.sympify(name), sympy.Symbol)

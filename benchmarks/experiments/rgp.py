@@ -1,9 +1,11 @@
-"""The experiments of the RGP paper."""
+"""The experiments of the RGP paper.
+
+The import paths of `ablation`, `with_constants` and `tracked` are in run keys: moving one loses its records.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import rgp
@@ -11,13 +13,12 @@ from benchmarks.experiment import Experiment
 from benchmarks.methods import Method
 from benchmarks.problems import Split
 from benchmarks.records import Record
-from benchmarks.reports import group_by, markdown_table, rate_table, rate_with_interval, standard_report
+from benchmarks.reports import group_by, rate_table
 from benchmarks.reports.plots import new_figure, save_figure
-from benchmarks.reports.statistics import recovered
+from benchmarks.reports.rgp import charged_recovery_report, initialisation_report
 from benchmarks.suites import select_problems
 from gpcore import parse
 
-_CHARGED_BUDGET = 2_000_000
 _TRACKED_STAGES, _STAGE_LENGTH = 60, 31
 
 
@@ -39,12 +40,11 @@ def with_constants(**parameters: Any) -> rgp.RGPRegressor:
 def tracked(model: str, **parameters: Any) -> rgp.RGPRegressor:
     """One long run of plain GP, or as many generations of RGP."""
     stages = 1 if model == "pure-gp" else _TRACKED_STAGES
-    return ablation(
-        model, stages=stages, generations=_TRACKED_STAGES * _STAGE_LENGTH // stages - 1, **parameters
-    )
+    generations = _TRACKED_STAGES * _STAGE_LENGTH // stages - 1
+    return ablation(model, stages=stages, generations=generations, **parameters)
 
 
-def _work(model: rgp.RGPRegressor, split: Split) -> dict[str, int]:
+def _search_counts(model: rgp.RGPRegressor, split: Split) -> dict[str, int]:
     return {
         "candidates": model.n_candidates_,
         "stages": len(model.history_),
@@ -52,47 +52,17 @@ def _work(model: rgp.RGPRegressor, split: Split) -> dict[str, int]:
     }
 
 
-def _model(name: str) -> Method:
-    return Method(name, f"{__name__}:ablation", {"model": name}, _work)
-
-
-def _recovered_when_charged(record: Record) -> bool:
-    # A run that is charged for its repeats is the same run, cut short.
-    return recovered(record) and record.extras["candidates"] <= _CHARGED_BUDGET
-
-
-def _recovery_report(records: Sequence[Record], folder: Path) -> str:
-    charged = rate_table(records, _recovered_when_charged, by="suite")
-    return (
-        f"{standard_report(records, folder)}\n\n## Recovery with repeats charged to the budget\n\n{charged}"
-    )
-
-
-def _initialisation_report(records: Sequence[Record], folder: Path) -> str:
-    groups = group_by(records, "method")
-    rates = [rate_with_interval(group) for group in groups.values()]
-    seconds = [fmean(record.seconds or 0 for record in group) for group in groups.values()]
-    figure = new_figure(5, 3.2)
-    axes = figure.subplots()
-    shares = [100 * fmean(map(recovered, group)) for group in groups.values()]
-    axes.plot(list(groups), shares, "o-", color="C0")
-    axes.set_xlabel("B_init")
-    axes.set_ylabel("Recovered, %", color="C0")
-    clock = axes.twinx()
-    clock.plot(list(groups), seconds, "s--", color="C1")
-    clock.set_ylabel("Mean seconds a run", color="C1")
-    rows = [(name, rate, f"{mean:.2f}") for name, rate, mean in zip(groups, rates, seconds, strict=True)]
-    table = markdown_table(["B_init", "Recovered, %", "Mean seconds"], rows)
-    return f"{table}\n\n{save_figure(figure, folder / 'initialisation.png')}"
+def _ablation_method(name: str) -> Method:
+    return Method(name, f"{__name__}:ablation", {"model": name}, _search_counts)
 
 
 def _subexpression_report(records: Sequence[Record], folder: Path) -> str:
     """Repeat the first seed of each problem under a tracker, since a record holds no populations."""
-    problems, methods = select_problems(list(group_by(records, "problem"))), list(group_by(records, "method"))
+    problems = select_problems(group_by(records, "problem"))
+    methods = list(group_by(records, "method"))
     figure = new_figure(5.6 * len(methods), 2.7 * len(problems))
-    for problem, row in zip(
-        problems, figure.subplots(len(problems), len(methods), squeeze=False), strict=True
-    ):
+    panels = figure.subplots(len(problems), len(methods), squeeze=False)
+    for problem, row in zip(problems, panels, strict=True):
         split = problem.split(seed=0)
         for method, axes in zip(methods, row, strict=True):
             tracker = rgp.SubexpressionTracker(parse(str(problem.formula), list(problem.ranges)))
@@ -101,33 +71,32 @@ def _subexpression_report(records: Sequence[Record], folder: Path) -> str:
     return f"{rate_table(records)}\n\n{save_figure(figure, folder / 'subexpressions.png')}"
 
 
-_SRBENCH = Experiment(
-    methods=[Method("rgp-paper", f"{__name__}:with_constants")], problems=[], max_rows=1000, rule="srbench"
-)
+_FULL = _ablation_method("full")
+_INITIAL_BUDGETS = (500, 2000, 8000, 32000)
+_WITH_CONSTANTS = Method("rgp-paper", f"{__name__}:with_constants")
+_SRBENCH = Experiment(methods=[_WITH_CONSTANTS], problems=[], max_rows=1000, rule="srbench")
 
 EXPERIMENTS = {
     "rgp-recovery": Experiment(
         description="RGP's Table 1: recovery under the standard protocol, beside plain GP with restarts",
-        methods=[_model("full"), _model("pure-gp")],
+        methods=[_FULL, _ablation_method("pure-gp")],
         problems=["nguyen-star", "r-star", "livermore"],
         seeds=20,
-        report=_recovery_report,
+        report=charged_recovery_report,
     ),
     "rgp-ablation": Experiment(
         description="RGP's Table 2: the five models on Livermore",
-        methods=[*map(_model, rgp.ABLATIONS)],
+        methods=[*map(_ablation_method, rgp.ABLATIONS)],
         problems=["livermore"],
         seeds=10,
-        report=_recovery_report,
+        report=charged_recovery_report,
     ),
     "rgp-initialisation": Experiment(
         description="RGP's Figure 4: recovery and time on Nguyen against the initialisation budget B_init",
-        methods=[
-            _model("full").variant(str(count), initial_candidates=count) for count in (500, 2000, 8000, 32000)
-        ],
+        methods=[_FULL.variant(str(count), initial_candidates=count) for count in _INITIAL_BUDGETS],
         problems=["nguyen-star"],
         seeds=10,
-        report=_initialisation_report,
+        report=initialisation_report,
     ),
     "rgp-subexpressions": Experiment(
         description="RGP's Figure 1: how often the parts of the target appear, in plain GP and in RGP",
@@ -144,11 +113,7 @@ EXPERIMENTS = {
     "rgp-black-box": replace(
         _SRBENCH,
         description="RGP's section 5.4: R2 against size on the black-box sets",
-        methods=[
-            Method("rgp-paper", f"{__name__}:with_constants", {"max_evaluations": 500_000}),
-            "ridge",
-            "hist-boosting",
-        ],
+        methods=[_WITH_CONSTANTS.variant("rgp-paper", max_evaluations=500_000), "ridge", "hist-boosting"],
         problems=["black-box"],
     ),
 }

@@ -1,4 +1,4 @@
-"""The two rules of recovery. Each drops the claims that many digits refute, and tries to prove the rest."""
+"""The two symbolic rules. Each drops the claims that many digits refute, and tries to prove the rest."""
 
 import math
 from collections.abc import Iterator

@@ -1,21 +1,21 @@
 """The report of an experiment that has none of its own."""
 
 from collections.abc import Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.records import Record
-from benchmarks.reports.plots import box_plot, rate_plot, size_plot
+from benchmarks.reports.markdown import markdown_sections, markdown_table
+from benchmarks.reports.plots import box_plot, can_plot, rate_plot, size_plot
 from benchmarks.reports.statistics import group_by, values_of
-from benchmarks.reports.tables import markdown_table, rate_table, summary_table, wilcoxon_table
+from benchmarks.reports.tables import rate_table, summary_table, wilcoxon_table
 
 MAX_BOX_PANELS = 24
 
 
 def standard_report(records: Sequence[Record], folder: Path) -> str:
-    return "\n\n".join(f"## {title}\n\n{body}" for title, body in _sections(records, folder))
+    return markdown_sections(dict(_sections(records, folder)))
 
 
 def _sections(records: Sequence[Record], folder: Path) -> Iterator[tuple[str, str]]:
@@ -36,7 +36,7 @@ def _sections(records: Sequence[Record], folder: Path) -> Iterator[tuple[str, st
     failures = [(r.method, r.problem, r.seed, r.error.splitlines()[-1]) for r in records if r.error]
     if failures:
         yield "Failed runs", markdown_table(["method", "problem", "seed", "error"], failures)
-    if find_spec("matplotlib"):
+    if can_plot():
         yield "Plots", "\n".join(_plots(records, folder))
     else:
         yield "Plots", "Install matplotlib and repeat the command to draw them."

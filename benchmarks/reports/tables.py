@@ -1,11 +1,12 @@
 """Markdown tables, with a row for each problem or suite and each noise level."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from benchmarks.records import Record
+from benchmarks.reports.markdown import MISSING, markdown_table
 from benchmarks.reports.statistics import (
     Success,
     compare_paired,
@@ -18,12 +19,6 @@ from benchmarks.reports.statistics import (
 Statistic = Callable[[list[float]], Any]
 
 SIGNIFICANCE = 0.05
-MISSING = "-"
-
-
-def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def rate_table(records: Sequence[Record], success: Success = recovered, by: str = "problem") -> str:
@@ -35,7 +30,7 @@ def summary_table(
     records: Sequence[Record], field: str, statistic: Statistic = np.median, by: str = "problem"
 ) -> str:
     """A statistic of one field, for each method."""
-    return _method_table(records, by, lambda runs: _summarise(runs, field, statistic))
+    return _method_table(records, by, lambda runs: summary_cell(values_of(runs, field), statistic))
 
 
 def wilcoxon_table(
@@ -54,10 +49,15 @@ def wilcoxon_table(
         pair = methods.get(first, []), methods.get(second, [])
         p_value, first_is_higher = compare_paired(*pair, field)
         better = first if first_is_higher == higher_is_better else second
-        medians = [_summarise(runs, field, np.median) for runs in pair]
+        medians = [summary_cell(values_of(runs, field)) for runs in pair]
         outcome = better if p_value < SIGNIFICANCE else "tie"
-        rows.append([label, *medians, *([f"{p_value:.2g}", outcome] if all(pair) else [MISSING] * 2)])
+        test = [f"{p_value:.2g}", outcome] if all(pair) else [MISSING, MISSING]
+        rows.append([label, *medians, *test])
     return markdown_table([by, first, second, "p", "better"], rows)
+
+
+def summary_cell(values: list[float], statistic: Statistic = np.median) -> str:
+    return f"{statistic(values):.4g}" if values else MISSING
 
 
 def _method_table(records: Sequence[Record], by: str, cell: Callable[[list[Record]], str]) -> str:
@@ -74,8 +74,3 @@ def _row_groups(records: Sequence[Record], by: str) -> Iterator[tuple[str, list[
     for name, group in group_by(records, by).items():
         for noise, runs in group_by(group, "noise").items():
             yield f"{name}, noise {noise:g}" if several_levels else name, runs
-
-
-def _summarise(records: Sequence[Record], field: str, statistic: Statistic) -> str:
-    values = values_of(records, field)
-    return f"{statistic(values):.4g}" if values else MISSING
