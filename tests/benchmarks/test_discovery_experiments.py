@@ -24,7 +24,7 @@ def test_operon_runs_on_one_seed():
 @pytest.mark.parametrize(("suite", "problems"), [("laws", 40), ("feynman", 20)])
 def test_each_ablation_builds_another_regressor(suite, problems):
     experiment = EXPERIMENTS[f"discovery-ablation-{suite}"]
-    assert len({run.key for run in experiment.runs()}) == 8 * problems
+    assert len({run.key for run in experiment.runs()}) == 8 * problems * experiment.seeds
     assert len({repr(method.build().get_params()) for method in experiment.methods}) == 8
 
 
