@@ -55,7 +55,6 @@ def read_records(path: Path) -> dict[str, Record]:
 
 
 def append_record(path: Path, record: Record) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+b") as file:
         file.seek(max(file.tell() - 1, 0))
         if file.read(1) not in (b"", b"\n"):

@@ -9,6 +9,7 @@ from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
 from benchmarks import pmlb
+from benchmarks.lock import lock_folder
 from benchmarks.records import Record, append_record, read_records
 from benchmarks.runs import Run
 
@@ -23,21 +24,22 @@ def complete_runs(
     retry_failed: bool = False,
 ) -> list[Record]:
     """Append a record to `path` for each run that has none, and return the records of all the runs."""
-    done = {key for key, record in read_records(path).items() if not (retry_failed and record.error)}
-    pending = [run for run in runs if run.key not in done]
-    for name in dict.fromkeys(run.problem.name for run in pending if run.problem.sampling == "pmlb"):
-        pmlb.locate(name, data)  # missing data is one error now, not a failure of each run
+    with lock_folder(path.parent):
+        done = {key for key, record in read_records(path).items() if not (retry_failed and record.error)}
+        pending = [run for run in runs if run.key not in done]
+        for name in dict.fromkeys(run.problem.name for run in pending if run.problem.sampling == "pmlb"):
+            pmlb.locate(name, data)  # missing data is one error now, not a failure of each run
 
-    with (
-        _workers(jobs, scheduler),
-        tqdm(total=len(runs), initial=len(runs) - len(pending), unit="run", smoothing=0) as progress,
-    ):
-        # Unordered and unbatched, so that no finished run waits for another before it is saved.
-        parallel = Parallel(return_as="generator_unordered", batch_size=1)
-        for record in parallel(delayed(Run.perform)(run, data) for run in pending):
-            append_record(path, record)
-            progress.update()
-    return recorded_runs(runs, path)
+        with (
+            _workers(jobs, scheduler),
+            tqdm(total=len(runs), initial=len(runs) - len(pending), unit="run", smoothing=0) as progress,
+        ):
+            # Unordered and unbatched, so that no finished run waits for another before it is saved.
+            parallel = Parallel(return_as="generator_unordered", batch_size=1)
+            for record in parallel(delayed(Run.perform)(run, data) for run in pending):
+                append_record(path, record)
+                progress.update()
+        return recorded_runs(runs, path)
 
 
 def recorded_runs(runs: Sequence[Run], path: Path) -> list[Record]:

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from benchmarks import command
 from benchmarks.command import main
 from benchmarks.experiment import Experiment
+from benchmarks.lock import lock_folder
 from benchmarks.methods import METHODS, Method
 from benchmarks.records import read_records
 
@@ -70,6 +72,35 @@ def test_a_killed_command_resumes_with_no_run_lost_or_repeated():
     run(*DOOMED)
     assert saved("seed") == [0, 1, 2, 3, 4]
     assert fitted_seeds() == [0, 1, 2, 2, 3, 4]
+
+
+def test_a_second_command_is_refused_while_the_first_holds_the_folder(capsys):
+    run(*RIDGE)
+    with lock_folder(RECORDS.parent):
+        arguments = [sys.executable, "-m", "benchmarks", *RIDGE, "--seeds", "2", "--jobs", "1"]
+        second = subprocess.run(arguments, capture_output=True, text=True)
+        run(*RIDGE, "--seeds", "2", "--report-only")
+    assert second.returncode == 1 and second.stderr.startswith("error: Another command is running in")
+    assert "1 of 2 runs" in capsys.readouterr().out and saved("seed") == [0]
+    run(*RIDGE, "--seeds", "2")
+    assert saved("seed") == [0, 1]
+
+
+def test_the_folder_stays_locked_during_the_runs(monkeypatch):
+    def second_command(model, split):
+        with pytest.raises(SystemExit, match="Another command"):
+            run("--methods", "ridge(alpha=2)", "--problems", "nguyen-1")
+        return {"refused": True}
+
+    monkeypatch.setitem(METHODS, "first", replace(METHODS["ridge"], name="first", extras=second_command))
+    run("--methods", "first", "--problems", "nguyen-1")
+    assert saved("extras") == [{"refused": True}]
+
+
+def test_a_lock_that_cannot_be_taken_is_not_blamed_on_another_command():
+    RECORDS.with_name("runs.lock").mkdir(parents=True)
+    with pytest.raises(SystemExit, match="Cannot lock"):
+        run(*RIDGE)
 
 
 @pytest.mark.parametrize(("bytes_lost", "lines"), [(1, 3), (40, 4)])
