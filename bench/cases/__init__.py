@@ -6,6 +6,7 @@ from bench.cases.evaluation import evaluation
 from bench.cases.fits import fits, settings
 from bench.cases.formulas import files, formulas, judging
 from bench.cases.learners import laser_run, learners
+from bench.cases.memory import memory
 from bench.cases.operators import custom, operators
 from bench.cases.prediction import models, predict
 from bench.cases.real_data import real_data
@@ -39,6 +40,7 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "cluster": cluster,
     "start": start,
     "scaling": scaling,
+    "memory": memory,
     "real-data": real_data,
     "published-rgp": published_rgp,
     "default-rgp": default_rgp,

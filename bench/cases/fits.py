@@ -19,6 +19,7 @@ BRIEF: dict[str, Callable[..., Any]] = {
     "RGP": partial(RGPRegressor, stages=12),
     "RGP, paper": partial(RGPRegressor.paper, stages=2, generations=5),
     "LaSER, ridge": partial(LaSERRegressor, learner="ridge", generations=1),
+    "LaSER, tree": partial(LaSERRegressor, learner="tree", generations=1, population_size=50),
     "LaSER, classes": partial(LaSERClassifier, generations=5),
     "LaSER, features": partial(LaSERTransformer, generations=5),
 }

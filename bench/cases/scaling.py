@@ -17,13 +17,13 @@ _STEPS = {
 
 
 def scaling(options: Options) -> Iterator[Comparison]:
-    """Brief fits that grow tenfold from 1,000 rows, 5 columns and 500 programs; ratios are to the last."""
+    """Brief fits that grow tenfold along one axis, from 1,000 rows of 5 columns; ratios are to the last."""
     for name in options.pick([*BRIEF], ["Symbolic"]):
         brief_fit(name, 100, 5)()
         for axis, steps in _STEPS.items():
             earlier: Figures = {}
             for size in options.pick(steps, steps[:2]):
-                sizes = {"rows": 1000, "columns": 5, "population": 500, axis: size}
+                sizes = {"rows": 1000, "columns": 5, axis: size}
                 yield Comparison(
                     f"{name}, {size:,} {axis}", {"gpcore": _trial(name, sizes, earlier)}, repeats=1
                 )
@@ -31,7 +31,8 @@ def scaling(options: Options) -> Iterator[Comparison]:
 
 def _trial(name: str, sizes: dict[str, int], earlier: Figures) -> Trial:
     def trial(seed: int) -> Figures:
-        fit = brief_fit(name, sizes["rows"], sizes["columns"], population_size=sizes["population"])
+        settings = {"population_size": sizes["population"]} if "population" in sizes else {}
+        fit = brief_fit(name, sizes["rows"], sizes["columns"], **settings)
         tracemalloc.start()  # it sees NumPy's arrays, and kernels allocate nothing
         with ThreadPoolExecutor(1) as fresh:  # this thread has scratch memory from earlier fits
             fresh.submit(fit).result()

@@ -61,7 +61,7 @@ class Learner(ABC):
     def predictions(self, outputs: ArrayLike) -> Floats:
         """Fit each output in a matrix of programs by rows, and predict the scored rows from it."""
         outputs = self._checked_outputs(outputs)
-        return self._predict(_columns(outputs, self._training_rows), _columns(outputs, self._scored_rows))
+        return self._predict(of_rows(outputs, self._training_rows), of_rows(outputs, self._scored_rows))
 
     def losses(self, outputs: ArrayLike) -> Floats:
         """Return the weighted mean loss of each program's `predictions`, or inf where it has none."""
@@ -77,7 +77,7 @@ class Learner(ABC):
         outputs = self._checked_outputs(np.asarray(output)[None])
         if not np.isfinite(outputs).all():
             raise ValueError("The output contains NaN or infinity.")
-        return self._fit(_columns(outputs, self._training_rows))
+        return self._fit(of_rows(outputs, self._training_rows))
 
     @classmethod
     @abstractmethod
@@ -139,7 +139,7 @@ def _shares(weights: Floats) -> Floats:
     return relative / relative.sum()
 
 
-def _columns(outputs: Floats, rows: NDArray[np.intp]) -> Floats:
+def of_rows(outputs: Floats, rows: NDArray[np.intp]) -> Floats:
     return outputs if len(rows) == outputs.shape[1] else outputs.take(rows, axis=1)
 
 
