@@ -63,6 +63,12 @@ class Data:
         relative = self.weights / self.weights.max()
         return relative / relative.sum()
 
+    def quantile(self, values: np.ndarray, share: float) -> float:
+        """Return the weighted quantile of a value for each row. Equal weights need no sort."""
+        if np.ptp(self.weights):  # a share that is met exactly must not be missed by rounding
+            return float(np.quantile(values, share - 1e-12, weights=self.shares, method="inverted_cdf"))
+        return float(np.quantile(values, share, method="inverted_cdf"))
+
     def columns(self, dtype: np.dtype) -> Columns:
         """Return X column by column, in one copy that all objectives on these data share."""
         if self.X.flags.f_contiguous and self.X.dtype == dtype:

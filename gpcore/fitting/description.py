@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import numpy as np
+
 from gpcore.fitting.data import Data
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.programs.algebra.simple_numbers import COSTS
@@ -34,7 +36,8 @@ class Description:
     """The scale on which formulas are compared.
 
     Losses are measured up from `least`, and grow as the error to the power `degree`. A constant model has
-    the loss `baseline`, and nothing under `exact` can be told from zero.
+    the loss `baseline`, and nothing under `exact` can be told from zero. A loss over `knee` is ruled by
+    outliers, so there its differences count and not its ratios.
     """
 
     n_rows: float
@@ -45,6 +48,7 @@ class Description:
     least: float = 0.0
     price: float = 1.0  # of a nat of formula, in nats of error
     costs: Costs = Costs()
+    knee: float = math.inf
 
     def length(self, formula: Program, loss: float) -> float:
         structure, free = complexity(formula, self.n_columns)
@@ -70,7 +74,11 @@ class Description:
     def gain(self, loss: float) -> float:
         """Return the nats saved on each row, beside the constant model."""
         floor = max(self.exact, 1e-300)
-        return math.log(max(self.baseline - self.least, floor) / max(loss - self.least, floor)) / self.degree
+        before, after = max(self.baseline - self.least, floor), max(loss - self.least, floor)
+        if max(before, after) <= self.knee:
+            return math.log(before / after) / self.degree
+        under = math.log(min(before, self.knee) / min(after, self.knee))
+        return (under + (max(before, self.knee) - max(after, self.knee)) / self.knee) / self.degree
 
     def free_constant(self, loss: float) -> float:
         """Return the cost of a fitted constant, which must be stated as precisely as the data fix it."""
@@ -79,17 +87,27 @@ class Description:
 
 def describe(objective: RegressionObjective, costs: Costs = Costs()) -> Description | None:
     """Return the scale for an objective that has no readout, unless its loss is no measure of distance."""
-    data, degree = objective.data, objective.loss.degree
-    baseline = float(objective.losses(Population([objective.best_constant]))[0])
-    if degree is not None:
-        return Description(len(data), data.X.shape[1], baseline, objective.exact_loss, degree, costs=costs)
-    # A user's loss is measured from what a perfect prediction would score.
-    perfect = objective.on(Data(data.y[:, None], data.y, data.weights))
-    least = float(perfect.losses(Population([Program.variable(0)]))[0])
-    if not least <= baseline < math.inf:
-        return None
-    exact = 1e-12 * (baseline - least) + 1e-14 * abs(least)
-    return Description(len(data), data.X.shape[1], baseline, exact, 2, least, costs=costs)
+    data, degree, constant = objective.data, objective.loss.degree, objective.best_constant
+    baseline = float(objective.losses(Population([constant]))[0])
+    least, exact, knee = 0.0, objective.exact_loss, math.inf
+    if degree is None:  # a user's loss is measured from what a perfect prediction would score
+        least = _loss_of(objective, data.y)
+        if not least <= baseline < math.inf:
+            return None
+        exact = 1e-12 * (baseline - least) + 1e-14 * abs(least)
+    if objective.loss.error is not None:
+        # What a formula could gain if it were right but for the outer tenths of y.
+        bulk = np.clip(data.y, data.quantile(data.y, 0.1), data.quantile(data.y, 0.9))
+        usual = baseline - _loss_of(objective, bulk)
+        knee = 2 * usual if usual > 1e-14 * baseline else math.inf
+    return Description(
+        len(data), data.X.shape[1], baseline, exact, degree or 2, least, costs=costs, knee=knee
+    )
+
+
+def _loss_of(objective: RegressionObjective, predictions: np.ndarray) -> float:
+    data = Data(predictions[:, None], objective.data.y, objective.data.weights)
+    return float(objective.on(data).losses(Population([Program.variable(0)]))[0])
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from gpcore.programs.simd.rows import VECTOR_BYTES, row
 from gpcore.runtime.jit import inner_kernel, kernel
 
 
-class Trace(NamedTuple):
+class Ledger(NamedTuple):
     """A row of values and a row of derivatives for each node of one tree."""
 
     columns: np.ndarray
@@ -29,14 +29,14 @@ class Trace(NamedTuple):
     constant_nodes: np.ndarray
 
 
-def new_trace(population: Population, columns: np.ndarray) -> Trace:
+def new_ledger(population: Population, columns: np.ndarray) -> Ledger:
     """Return this thread's working memory for any program of the population, on padded columns."""
     population.require_columns(len(columns))
     size = int(population.sizes.max(initial=1))
-    rows = scratch_rows("trace", 2 * size, columns.shape[1], columns.dtype)
+    rows = scratch_rows("ledger", 2 * size, columns.shape[1], columns.dtype)
     places = scratch("places", 3 * size + 1, np.int64)
     loops = loop_table(population.custom, columns.dtype, 3)
-    return Trace(columns, loops, rows[:size], rows[size:], places[:size], places[2 * size :], places[size:])
+    return Ledger(columns, loops, rows[:size], rows[size:], places[:size], places[2 * size :], places[size:])
 
 
 def jacobian(program: Program, X: Any) -> np.ndarray:
@@ -44,29 +44,29 @@ def jacobian(program: Program, X: Any) -> np.ndarray:
     X, population = as_matrix(by_name(X, program.names)), Population([program])
     if not len(X):
         return np.empty((0, len(program.constants)), X.dtype)
-    trace = new_trace(population, padded_rows(X.T, X.dtype))
-    count = _differentiate(population.nodes, trace, np.empty(0))
+    ledger = new_ledger(population, padded_rows(X.T, X.dtype))
+    count = _differentiate(population.nodes, ledger, np.empty(0))
     raise_failure()
-    return trace.adjoints[trace.adjoint_rows[trace.constant_nodes[:count]], : len(X)].T
+    return ledger.adjoints[ledger.adjoint_rows[ledger.constant_nodes[:count]], : len(X)].T
 
 
 @kernel
-def _differentiate(tree: np.ndarray, trace: Trace, kept: np.ndarray) -> int:
-    count = find_constants(tree, trace, kept)
-    forward(tree, trace, np.bool_(True))
-    copy_row(trace.values.shape[1], row(trace.adjoints, 0), 1.0)
-    backward(tree, trace)
+def _differentiate(tree: np.ndarray, ledger: Ledger, kept: np.ndarray) -> int:
+    count = find_constants(tree, ledger, kept)
+    forward(tree, ledger, np.bool_(True))
+    copy_row(ledger.values.shape[1], row(ledger.adjoints, 0), 1.0)
+    backward(tree, ledger)
     return count
 
 
 @inner_kernel
-def find_constants(tree: np.ndarray, trace: Trace, kept: np.ndarray) -> int:
+def find_constants(tree: np.ndarray, ledger: Ledger, kept: np.ndarray) -> int:
     """List the constants whose values are not among the sorted `kept`."""
     count = 0
     for at in range(len(tree)):
-        trace.constants_before[at], trace.constant_nodes[count] = count, at
+        ledger.constants_before[at], ledger.constant_nodes[count] = count, at
         count += tree[at].code == CONSTANT and not _is_among(tree[at].value, kept)
-    trace.constants_before[len(tree)] = count
+    ledger.constants_before[len(tree)] = count
     return count
 
 
@@ -80,61 +80,63 @@ def _is_among(value: float, ordered: np.ndarray) -> bool:
 
 
 @inner_kernel
-def _has_constants(tree: np.ndarray, trace: Trace, at: int) -> bool:
-    return trace.constants_before[at + tree[at].size] > trace.constants_before[at]
+def _has_constants(tree: np.ndarray, ledger: Ledger, at: int) -> bool:
+    return ledger.constants_before[at + tree[at].size] > ledger.constants_before[at]
 
 
 @inner_kernel
-def value_of(tree: np.ndarray, trace: Trace, at: int) -> Any:
-    return row(trace.columns, tree[at].column) if tree[at].code == VARIABLE else row(trace.values, at)
+def value_of(tree: np.ndarray, ledger: Ledger, at: int) -> Any:
+    return row(ledger.columns, tree[at].column) if tree[at].code == VARIABLE else row(ledger.values, at)
 
 
 @inner_kernel
-def _apply(tree: np.ndarray, trace: Trace, at: int, part: int, out: Any) -> None:
+def _apply(tree: np.ndarray, ledger: Ledger, at: int, part: int, out: Any) -> None:
     last = second_child(tree, at) if tree[at].arity == 2 else at + 1
-    a, b = value_of(tree, trace, at + 1), value_of(tree, trace, last)
+    a, b = value_of(tree, ledger, at + 1), value_of(tree, ledger, last)
     a_mask, b_mask = ROW * (tree[at + 1].code != CONSTANT), ROW * (tree[last].code != CONSTANT)
-    run_loop(trace.loops[part, tree[at].code], out, a, b, trace.values.shape[1], a_mask, b_mask)
+    run_loop(ledger.loops[part, tree[at].code], out, a, b, ledger.values.shape[1], a_mask, b_mask)
 
 
 @kernel
-def forward(tree: np.ndarray, trace: Trace, afresh: bool) -> None:
+def forward(tree: np.ndarray, ledger: Ledger, afresh: bool) -> None:
     """Compute the nodes' values: all of them if `afresh`, and otherwise those that constants affect."""
     for at in range(len(tree) - 1, -1, -1):
-        if not (afresh or _has_constants(tree, trace, at)):
+        if not (afresh or _has_constants(tree, ledger, at)):
             continue
         if tree[at].code == CONSTANT:
-            count = VECTOR_BYTES // trace.values.itemsize if at else trace.values.shape[1]  # loops repeat it
-            copy_row(count, row(trace.values, at), tree[at].value)
+            count = (
+                VECTOR_BYTES // ledger.values.itemsize if at else ledger.values.shape[1]
+            )  # loops repeat it
+            copy_row(count, row(ledger.values, at), tree[at].value)
         elif tree[at].arity:
-            _apply(tree, trace, at, np.int64(VALUE), row(trace.values, at))
+            _apply(tree, ledger, at, np.int64(VALUE), row(ledger.values, at))
 
 
 @kernel
-def backward(tree: np.ndarray, trace: Trace) -> None:
+def backward(tree: np.ndarray, ledger: Ledger) -> None:
     """Carry the root's adjoint down to the constants."""
-    trace.adjoint_rows[0] = 0
+    ledger.adjoint_rows[0] = 0
     for at in range(len(tree)):
         child = at + 1
         for position in range(tree[at].arity):
-            if _has_constants(tree, trace, child):
-                _pass_down(tree, trace, at, position, child)
+            if _has_constants(tree, ledger, child):
+                _pass_down(tree, ledger, at, position, child)
             child += tree[child].size
 
 
 @inner_kernel
-def _pass_down(tree: np.ndarray, trace: Trace, at: int, position: int, child: int) -> None:
+def _pass_down(tree: np.ndarray, ledger: Ledger, at: int, position: int, child: int) -> None:
     """Sums and products, which are most nodes, need no loop for their derivatives."""
-    code, count = tree[at].code, trace.values.shape[1]
+    code, count = tree[at].code, ledger.values.shape[1]
     if code == ADD or (code == SUB and position == 0):
-        trace.adjoint_rows[child] = trace.adjoint_rows[at]
+        ledger.adjoint_rows[child] = ledger.adjoint_rows[at]
         return
-    above, own = row(trace.adjoints, trace.adjoint_rows[at]), row(trace.adjoints, child)
-    trace.adjoint_rows[child], sibling = child, at + 1 if position else child + tree[child].size
+    above, own = row(ledger.adjoints, ledger.adjoint_rows[at]), row(ledger.adjoints, child)
+    ledger.adjoint_rows[child], sibling = child, at + 1 if position else child + tree[child].size
     if code == SUB or (code == MUL and tree[sibling].code == CONSTANT):
         multiply(count, own, above, -1.0 if code == SUB else tree[sibling].value)
     elif code == MUL:
-        multiply(count, own, above, value_of(tree, trace, sibling))
+        multiply(count, own, above, value_of(tree, ledger, sibling))
     else:
-        _apply(tree, trace, at, BY_FIRST + position, own)
+        _apply(tree, ledger, at, BY_FIRST + position, own)
         multiply(count, own, own, above)

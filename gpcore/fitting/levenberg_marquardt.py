@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpcore.fitting.cholesky import solve_symmetric
-from gpcore.fitting.jacobian import Trace, backward, find_constants, forward, new_trace, value_of
+from gpcore.fitting.jacobian import Ledger, backward, find_constants, forward, new_ledger, value_of
 from gpcore.fitting.output_fits import fit_output
 from gpcore.fitting.projection import (
     FEATURE,
@@ -41,11 +41,11 @@ def fit_constants(
 
     A program stops early once a step promises to cut its error by less than the share `tolerance`.
     """
-    trace = new_trace(population, columns)
-    largest = min(len(trace.values) // 2 + 1, MAX_CONSTANTS)
+    ledger = new_ledger(population, columns)
+    largest = min(len(ledger.values) // 2 + 1, MAX_CONSTANTS)
     system = scratch_rows("system", _GRAM + largest, largest, np.dtype(float))
     passes = _fit_all(
-        population.nodes, population.starts, trace, target, new_frame(target), system, steps, tolerance
+        population.nodes, population.starts, ledger, target, new_frame(target), system, steps, tolerance
     )
     raise_failure()
     return passes
@@ -55,7 +55,7 @@ def fit_constants(
 def _fit_all(
     nodes: np.ndarray,
     starts: np.ndarray,
-    trace: Trace,
+    ledger: Ledger,
     target: Target,
     frame: np.ndarray,
     system: np.ndarray,
@@ -66,35 +66,35 @@ def _fit_all(
     passes = 0
     for start in starts:
         tree = subtree(nodes, start)
-        count = find_constants(tree, trace, target.kept)
+        count = find_constants(tree, ledger, target.kept)
         if not 0 < count <= MAX_CONSTANTS:
             continue
         loss, error, damping = np.inf, 0.0, 1e-2
         for step in range(steps + 1):
-            forward(tree, trace, step == 0)
-            new_loss, slope, _ = fit_output(target, frame, value_of(tree, trace, np.int64(0)))
+            forward(tree, ledger, step == 0)
+            new_loss, slope, _ = fit_output(target, frame, value_of(tree, ledger, np.int64(0)))
             passes += 1
             if new_loss < loss:
                 if step == steps:
                     break
                 loss, damping = new_loss, max(damping * 0.1, 1e-14)
                 # A flat output gets no slope, which would hide every constant from the fit.
-                error = _linearise(tree, trace, target, frame, slope or 1.0, system, count)
+                error = _linearise(tree, ledger, target, frame, slope or 1.0, system, count)
             elif step == 0:
                 break
             else:
-                _move(tree, trace, system, count, 0.0)
+                _move(tree, ledger, system, count, 0.0)
                 damping = max(damping * 30, 1e-6)
             if step == steps or not _solve(system, count, damping) > tolerance * error:
                 break
-            _move(tree, trace, system, count, 1.0)
+            _move(tree, ledger, system, count, 1.0)
     return passes
 
 
 @inner_kernel
 def _linearise(
     tree: np.ndarray,
-    trace: Trace,
+    ledger: Ledger,
     target: Target,
     frame: np.ndarray,
     slope: float,
@@ -103,15 +103,15 @@ def _linearise(
 ) -> float:
     """Fill in the normal equations at the present constants, and return the squared residual."""
     n_rows, feature, residual = target.n_rows, row(frame, FEATURE), row(frame, RESIDUAL)
-    output = value_of(tree, trace, np.int64(0))
+    output = value_of(tree, ledger, np.int64(0))
     if target.error_loop:
         reweigh(target, frame, output)
-    write_sensitivity(target, frame, output, slope, row(trace.adjoints, 0))
-    backward(tree, trace)
+    write_sensitivity(target, frame, output, slope, row(ledger.adjoints, 0))
+    backward(tree, ledger)
     feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
     for i in range(count):
-        column = _column(trace, i)
-        _finite_or_zero(n_rows, column, row(trace.adjoints, trace.adjoint_rows[trace.constant_nodes[i]]))
+        column = _column(ledger, i)
+        _finite_or_zero(n_rows, column, row(ledger.adjoints, ledger.adjoint_rows[ledger.constant_nodes[i]]))
         level = dot(n_rows, column, column)[0]
         remove_basis(frame, len(frame), n_rows, column)
         if feature_length > 0:
@@ -119,20 +119,20 @@ def _linearise(
         for j in range(0, i, 4):
             b, c, d = min(j + 1, i), min(j + 2, i), min(j + 3, i)  # four at a time read `column` less often
             products = _four_dots(
-                n_rows, column, _column(trace, j), _column(trace, b), _column(trace, c), _column(trace, d)
+                n_rows, column, _column(ledger, j), _column(ledger, b), _column(ledger, c), _column(ledger, d)
             )
             for k in range(min(4, i - j)):
                 system[_GRAM + j + k, i] = products[k]
         system[_DIAGONAL, i], system[_GRADIENT, i] = _two_dots(n_rows, column, column, residual)
         # A constant that the readout absorbs leaves only rounding error, which must not be followed.
         system[_DAMPING, i] = system[_DIAGONAL, i] + 1e-6 * level + 1e-300
-        system[_SAVED, i] = tree[trace.constant_nodes[i]].value
-    return dot(n_rows, residual, residual)[0]
+        system[_SAVED, i] = tree[ledger.constant_nodes[i]].value
+    return min(dot(n_rows, residual, residual)[0], n_rows * target.spread**2)
 
 
 @inner_kernel
-def _column(trace: Trace, constant: int) -> Any:
-    return row(trace.adjoints, trace.constant_nodes[constant])
+def _column(ledger: Ledger, constant: int) -> Any:
+    return row(ledger.adjoints, ledger.constant_nodes[constant])
 
 
 @inner_kernel
@@ -144,7 +144,7 @@ def _solve(system: np.ndarray, count: int, damping: float) -> float:
 
 
 @inner_kernel
-def _move(tree: np.ndarray, trace: Trace, system: np.ndarray, count: int, length: float) -> None:
+def _move(tree: np.ndarray, ledger: Ledger, system: np.ndarray, count: int, length: float) -> None:
     for i in range(count):
         moved = system[_SAVED, i] + length * system[_STEP, i]
-        tree[trace.constant_nodes[i]].value = moved if np.isfinite(moved) else system[_SAVED, i]
+        tree[ledger.constant_nodes[i]].value = moved if np.isfinite(moved) else system[_SAVED, i]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpcore.programs.operators import Operator
+from gpcore.programs.tracing import catches_errors
 
 HUBER_THRESHOLD = 0.1  # in units of the target's spread
 
@@ -50,7 +51,9 @@ def as_loss(loss: LossLike) -> Loss:
         )
     try:
         with np.errstate(all="ignore"):
-            by_row = np.shape(loss(np.array([0.75, 0.25]), np.array([0.5, 0.125]))) == (2,)
+            by_row = catches_errors(loss) or np.shape(
+                loss(np.array([0.75, 0.25]), np.array([0.5, 0.125]))
+            ) == (2,)
     except (TypeError, ValueError):
         by_row = True  # it is written for two numbers
     if not by_row or (error := Operator("loss", loss)).arity != 2:

@@ -19,7 +19,7 @@ from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.running.custom_loops import custom_loop
-from gpcore.programs.running.row_loops import BY_SECOND, VALUE
+from gpcore.programs.running.row_loops import BY_PREDICTION, VALUE
 from gpcore.programs.running.scratch import padded_rows
 from gpcore.runtime.threads import Threads
 from gpcore.runtime.workers import Workers
@@ -149,21 +149,25 @@ class RegressionObjective(Objective):
 
     def _standard_scale(self) -> tuple[float, float]:
         """Return a centre and a unit for y, which keep float32 and every threshold in range."""
-        y, shares = self.data.y, self.data.shares
         if self.loss.degree is None:
             return 0.0, 1.0
-        if not abs(y).max() < 1e150:
+        if not abs(self.data.y).max() < 1e150:
             raise ValueError("y has values over 1e150, whose squares overflow: rescale it")
-        centre = float(y[0] + (y - y[0]) @ shares)
-        unit = math.sqrt(np.square(y - centre) @ shares)
-        if self.loss.error is not None:  # outliers must not set the scale of a robust loss
+        centre, unit = self._mean_and_deviation if self.loss.error is None else self._bulk
+        return centre * self.linear_scaling, unit
 
-            def median(values: np.ndarray) -> float:
-                return float(np.quantile(values, 0.5, weights=shares, method="inverted_cdf"))
+    @property
+    def _mean_and_deviation(self) -> tuple[float, float]:
+        y, shares = self.data.y, self.data.shares
+        mean = float(y[0] + (y - y[0]) @ shares)
+        return mean, math.sqrt(np.square(y - mean) @ shares) or abs(mean) or 1.0
 
-            centre = median(y)
-            unit = 1.4826 * median(abs(y - centre)) or unit
-        return centre * self.linear_scaling, unit or abs(centre) or 1.0
+    @cached_property
+    def _bulk(self) -> tuple[float, float]:
+        """The same two, as they would be without outliers."""
+        centre = self.data.quantile(self.data.y, 0.5)
+        deviation = 1.4826 * self.data.quantile(abs(self.data.y - centre), 0.5)
+        return centre, deviation or self._mean_and_deviation[1]
 
     def _target(self, data: Data) -> Target:
         rows = [(data.y - self.centre) / self.unit, np.maximum(data.shares * len(data), 1e-30)]
@@ -173,8 +177,8 @@ class RegressionObjective(Objective):
         target = Target(padded_rows(rows, self.dtype), len(data), slope, kept, precise=self.precise)
         if self.loss.error is None:
             return target
-        error, gradient = (custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_SECOND))
-        return target._replace(error_loop=error, gradient_loop=gradient)
+        error, gradient = (custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_PREDICTION))
+        return target._replace(error_loop=error, gradient_loop=gradient, spread=self._bulk[1] / self.unit)
 
     def _rounding_error(self) -> float:
         """Return the typical error of a formula that is right but for rounding."""

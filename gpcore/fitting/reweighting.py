@@ -20,22 +20,30 @@ def _curvature(gradient: Any, residual: Any, floor: Any) -> Any:
 
 
 def _moments(weight: Any, g: Any, residual: Any) -> tuple[Any, ...]:
-    tilt, pull = weight * g, weight * residual
-    return weight, tilt, tilt * g, pull, pull * g, pull * residual
+    """Return the weighted 1, g, g**2, r, r*g and r**2, whose sums give the line through the residuals r."""
+    wg, wr = weight * g, weight * residual
+    return weight, wg, wg * g, wr, wr * g, wr * residual
+
+
+def _unless_far(weight: Any, residual: Any, spread: Any) -> Any:
+    """Even the least weight would let an outlier pull the line as far as it likes."""
+    return np.where(abs(residual) < spread, weight, 0)
 
 
 _means = row_sums(lambda g, y, w: (w, w * g, w * y))
 _plain_moments = row_sums(lambda g, y, w, g0, y0: _moments(w, g - g0, y - y0))
 _reweighted_moments = row_sums(
-    lambda g, y, w, p, gradient, g0, floor, least: _moments(
-        w * (_curvature(gradient, y - p, floor) + least), g - g0, y - p
+    lambda g, y, w, p, gradient, g0, floor, least, spread: _moments(
+        w * (_curvature(gradient, y - p, floor) + _unless_far(least, y - p, spread)), g - g0, y - p
     )
 )
 _write_line = row_map(lambda g, slope, intercept: slope * g + intercept)
 _total = row_sums(lambda error, w, g: (w * error + 0 * g,))  # NaN if g is not finite, whatever the loss says
 _squared_error = row_sums(lambda y, p, w: (w, w * (y - p) * (y - p)))
 _write_curvature = row_map(lambda gradient, y, p, floor: _curvature(gradient, y - p, floor))
-_write_weights = row_map(lambda w, curvature, unit: w * (unit * curvature + _LEAST_WEIGHT))
+_write_weights = row_map(
+    lambda w, curvature, unit, y, p, least, spread: w * (unit * curvature + _unless_far(least, y - p, spread))
+)
 
 
 @inner_kernel
@@ -68,39 +76,41 @@ def _best_line(target: Target, frame: np.ndarray, g: Any) -> tuple[float, float]
     moments = _plain_moments(count, g, y, weights, g0, y0)
     if not moments[2] < np.inf:
         return np.nan, np.nan
-    slope, shift, error, _ = _step(moments, g0, frame)
+    slope, shift, error, gain = _step(moments, g0, frame)
     intercept, (steps, tolerance) = y0 + shift, _PRECISE if target.precise else _ROUGH
-    mean_weight, mean_square = 0.0, error / total + 1e-7 * moments[5] / total
+    mean_weight, mean_square = 0.0, (error + 1e-7 * gain) / total  # the error may be lost to rounding
     for _ in range(steps):
         _write_line(count, prediction, g, slope, intercept)
         run_loop(target.gradient_loop, gradient, y, prediction, count, ROW, ROW)
-        floor, least = _floor(mean_square), _LEAST_WEIGHT * mean_weight
-        moments = _reweighted_moments(count, g, y, weights, prediction, gradient, g0, floor, least)
-        turn, shift, error, gain = _step(moments, g0, frame)
+        floor, least = _floor(mean_square, target), _LEAST_WEIGHT * mean_weight
+        moments = _reweighted_moments(
+            count, g, y, weights, prediction, gradient, g0, floor, least, target.spread
+        )
+        weight, (steepening, shift, error, gain) = moments[0], _step(moments, g0, frame)
         if not gain > 0:
             break
-        slope, intercept = slope + turn, intercept + shift
-        if gain < tolerance * error:
+        slope, intercept = slope + steepening, intercept + shift
+        if gain < tolerance * min(error, weight * target.spread**2):
             break
-        mean_weight, mean_square = moments[0] / total, error / moments[0]
+        mean_weight, mean_square = weight / total, error / weight
     return slope, intercept
 
 
 @inner_kernel
 def _step(moments: Any, g0: float, like: np.ndarray) -> tuple[float, float, float, float]:
     """Return the least-squares line of the residuals, the squared error that it leaves, and its gain."""
-    weight, tilt, squares, pull, products, error = moments
-    offset, mean = tilt / weight, pull / weight
-    spread, covariance = squares - offset * tilt, products - offset * pull
-    slope = 0.0 if is_flat(spread, squares + weight * g0 * g0, like) else covariance / spread
-    gain = mean * pull + slope * covariance
-    return slope, mean - slope * (g0 + offset), max(error - gain, 0.0), gain
+    weight, sum_g, sum_gg, sum_r, sum_rg, sum_rr = moments
+    mean_g, mean_r = sum_g / weight, sum_r / weight
+    variation, covariation = sum_gg - mean_g * sum_g, sum_rg - mean_g * sum_r
+    slope = 0.0 if is_flat(variation, sum_gg + weight * g0 * g0, like) else covariation / variation
+    gain = mean_r * sum_r + slope * covariation
+    return slope, mean_r - slope * (g0 + mean_g), max(sum_rr - gain, 0.0), gain
 
 
 @inner_kernel
-def _floor(mean_square: float) -> float:
+def _floor(mean_square: float, target: Target) -> float:
     """Return the residual under which a row's weight stops growing."""
-    return 1e-5 * np.sqrt(mean_square) + 1e-30
+    return 1e-5 * min(np.sqrt(mean_square), target.spread) + 1e-30
 
 
 @kernel
@@ -110,8 +120,10 @@ def reweigh(target: Target, frame: np.ndarray, g: Any) -> None:
     prediction, work = row(frame, PREDICTION), row(frame, ERRORS)
     total, error = _squared_error(count, y, prediction, weights)
     run_loop(target.gradient_loop, work, y, prediction, count, ROW, ROW)
-    _write_curvature(count, work, work, y, prediction, _floor(error / total))
+    _write_curvature(count, work, work, y, prediction, _floor(error / total, target))
     mean = dot(count, work, weights)[0] / total
-    _write_weights(count, work, weights, work, 1 / mean if mean > 0 else 0.0)
+    _write_weights(
+        count, work, weights, work, 1 / mean if mean > 0 else 0.0, y, prediction, _LEAST_WEIGHT, target.spread
+    )
     weigh(target, frame, work)
     project(target, frame, g)

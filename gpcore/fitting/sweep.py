@@ -44,8 +44,8 @@ def swept_losses(
     def sweep(own: slice) -> None:
         room = scratch_rows("errors", 2, block_rows(columns), target.rows.dtype)
         for part in batches(len(population), BATCH):
-            share = own.start, own.stop, part.start, part.stop
-            _sweep(record(population[part], columns), columns, goal, share, room, lines, totals)
+            ranges = own.start, own.stop, part.start, part.stop
+            _sweep(record(population[part], columns), columns, goal, ranges, room, lines, totals)
         raise_failure()
 
     threads.map(sweep, batches(segments, segments, threads.count))
@@ -58,13 +58,13 @@ def _sweep(
     tape: Tape,
     columns: Columns,
     goal: Any,
-    share: Any,
+    ranges: Any,
     room: np.ndarray,
     lines: np.ndarray,
     totals: np.ndarray,
 ) -> None:
     """Score a range of programs on each of a range of segments."""
-    (rows, error_loop, fitted, given), (first, last, begin, end) = goal, share
+    (rows, error_loop, fitted, given), (first, last, begin, end) = goal, ranges
     n_blocks = -(-columns.n_rows // tape.block)
     for segment in range(first, last):
         total = 0.0, 0.0, 0.0

@@ -19,6 +19,7 @@ class Target(NamedTuple):
     logarithmic: bool = False  # log|g| takes the place of g*carrier
     error_loop: int = 0  # the addresses of the loss and of its derivative, or 0 for the squared error
     gradient_loop: int = 0
+    spread: float = np.inf  # of the bulk of y; a larger residual is an outlier's, which must set no tolerance
     precise: bool = False  # a line under that loss is refined to the end
 
 

@@ -14,6 +14,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from gpcore.programs.samples import are_close, sampled
+
 
 class Binding(IntEnum):
     """How tightly a written form holds together, in Python's order."""
@@ -52,6 +54,7 @@ class Operator:
         object.__setattr__(self, "arity", _arity(self.name, self.function))
         if BY_SPELLING:
             self._try_out()
+            object.__setattr__(self, "_samples", sampled(self.function, self.arity))
         _LIVE[self.token] = self
 
     @property
@@ -62,6 +65,15 @@ class Operator:
     @property
     def is_builtin(self) -> bool:
         return self.name in BY_SPELLING
+
+    def require_unchanged(self) -> None:
+        """Compiled code keeps the values that the function read, so a change in them must not pass unseen."""
+        before, now = vars(self)["_samples"], sampled(self.function, self.arity)
+        points = now.keys() & before.keys()
+        if not are_close([now[point] for point in points], [before[point] for point in points]):
+            raise ValueError(
+                f"the function of {self.name!r} has changed since its Operator was made: make a new one"
+            )
 
     def _try_out(self) -> None:
         for role, function, count in (

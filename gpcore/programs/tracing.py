@@ -5,6 +5,7 @@ Vector code and every export come from this. A function that branches is run onc
 
 import dis
 import math
+import operator
 from collections.abc import Callable, Sequence
 from types import CellType, FunctionType, SimpleNamespace
 from typing import Any
@@ -12,9 +13,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from gpcore.programs.samples import agrees, sampled
+
 _MOST_RUNS = 32
-_CONDITIONS: set[Any] = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
-_CONDITIONS |= {np.isfinite, np.isnan, np.bitwise_and, np.bitwise_or, np.invert}
+_LOGIC: set[Any] = {np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.invert}
+_CONDITIONS = _LOGIC | {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
+_CONDITIONS |= {np.isfinite, np.isnan}
 _SHARED_NAMES = (
     "sqrt exp expm1 log log1p log2 log10 sin cos tan sinh cosh tanh asin acos atan pow fabs floor ceil"
 )
@@ -25,13 +29,29 @@ def trace(
     function: Callable[..., Any],
     arguments: Sequence[Any],
     number: Callable[[float], Any] = float,
-    call: Callable[..., Any] = lambda function, *arguments: function(*arguments),
+    call: Callable[..., Any] = operator.call,
 ) -> Any:
     """Return the function's value or values, as `number(value)` and `call(NumPy's, *arguments)` write them.
 
-    It raises an exception if the function loops on its argument, or calls what NumPy lacks.
+    It raises an exception if the function loops on its argument, calls what NumPy lacks, or in any other way
+    treats a stand-in differently from a number.
     """
-    function, runs = _with_numpy_for_math(function), iter(range(_MOST_RUNS))
+    converted = _with_numpy_for_math(function)
+    forms = _traced(converted, arguments, number, call)
+    if not agrees(
+        lambda *arrays: _traced(converted, arrays, float, operator.call), sampled(function, len(arguments))
+    ):
+        raise TypeError("it gives other values on arrays than on numbers")
+    return forms if len(forms) > 1 else forms[0]
+
+
+def _traced(
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    number: Callable[[float], Any],
+    call: Callable[..., Any],
+) -> list[Any]:
+    runs = iter(range(_MOST_RUNS))
 
     def follow(answers: list[bool]) -> Any:
         if next(runs, None) is None:
@@ -42,21 +62,20 @@ def trace(
         except _Fork as fork:
             yes, no = follow([*answers, True]), follow([*answers, False])
             return [call(np.where, fork.args[0], *pair) for pair in zip(yes, no, strict=True)]
-        return [*map(run.form, result if isinstance(result, tuple | list) else [result])]
+        return [*map(run.as_number, result if isinstance(result, tuple | list) else [result])]
 
-    forms = follow([])
-    return forms if len(forms) > 1 else forms[0]
+    return follow([])
 
 
 def catches_errors(function: Any) -> bool:
-    """Say whether a function has a `try`: a handler that no `with` accounts for."""
+    """Say whether a plain function's own body has a `try`: a handler that no `with` accounts for."""
     if not isinstance(function, FunctionType):
         return False
     steps = [instruction.opname for instruction in dis.get_instructions(function)]
     return steps.count("PUSH_EXC_INFO") > steps.count("WITH_EXCEPT_START")
 
 
-class _Fork(Exception):
+class _Fork(BaseException):
     """The function asks about a condition that this run has no answer for."""
 
 
@@ -64,13 +83,24 @@ class _Run:
     def __init__(self, number: Callable[[float], Any], call: Callable[..., Any], answers: list[bool]) -> None:
         self.number, self.call, self.answers = number, call, iter(answers)
 
-    def form(self, value: Any) -> Any:
-        return value.form if isinstance(value, _StandIn) else self.number(float(value))
+    def as_number(self, value: Any) -> Any:
+        if not isinstance(value, _StandIn):
+            return self.number(float(value))
+        return (
+            self.call(np.where, value.form, self.number(1.0), self.number(0.0))
+            if value.is_condition
+            else value.form
+        )
+
+    def as_condition(self, value: Any) -> Any:
+        if not isinstance(value, _StandIn):
+            raise TypeError("it mixes a fixed condition with one on its argument")
+        return value.form if value.is_condition else (value != 0).form
 
 
 class _StandIn(NDArrayOperatorsMixin):
     def __init__(self, form: Any, run: _Run, is_condition: bool = False) -> None:
-        self.form, self._run, self._is_condition = form, run, is_condition
+        self.form, self._run, self.is_condition = form, run, is_condition
 
     # A number is never changed in place.
     __iadd__, __isub__ = NDArrayOperatorsMixin.__add__, NDArrayOperatorsMixin.__sub__
@@ -82,12 +112,13 @@ class _StandIn(NDArrayOperatorsMixin):
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         if kwargs:
             return NotImplemented
-        form = self._run.call(function, *map(self._run.form, args))
-        return _StandIn(form, self._run, function in _CONDITIONS)
+        run, n_conditions = self._run, len(args) if function in _LOGIC else function is np.where
+        forms = *map(run.as_condition, args[:n_conditions]), *map(run.as_number, args[n_conditions:])
+        return _StandIn(run.call(function, *forms), run, function in _CONDITIONS)
 
     def __bool__(self) -> bool:
         if (answer := next(self._run.answers, None)) is None:
-            raise _Fork((self if self._is_condition else self != 0).form)
+            raise _Fork(self._run.as_condition(self))
         return answer
 
 

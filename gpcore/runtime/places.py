@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import cache
+from multiprocessing import parent_process
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -17,6 +18,7 @@ from gpcore.runtime.pickles import pickled_without, unpickled_with
 
 Call = Callable[[], Any]
 _IDLE_SECONDS = 300  # after which a process ends, as joblib's do
+_NOTHING = object()
 _idle_pools: dict[tuple[int, int], ProcessPoolExecutor] = {}  # by this process's id and their size
 _received: dict[str, Any] = {}  # in a helper's process: the shared object of the latest search
 _thread_pools = cache(ThreadpoolController)
@@ -40,14 +42,14 @@ class Processes:
     """Local processes, which stay for the next search since each takes a second to start."""
 
     def __init__(self, count: int, shared: object) -> None:
-        self._shared, self._token, self._payload = shared, uuid.uuid4().hex, _pickled(object(), shared)
+        self._shared, self._token, self._payload = shared, uuid.uuid4().hex, _pickled(shared)
         self._key = os.getpid(), count
         self._pool = _working(_idle_pools.pop(self._key, None)) or ProcessPoolExecutor(
             count, timeout=_IDLE_SECONDS, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
         )
 
     def run(self, call: Call) -> Any:
-        task = _pickled(self._shared, call)
+        task = _pickled(call, without=self._shared)
         try:
             return self._pool.submit(_run_in_process, task, self._token, None).result()
         except _NotReceived:
@@ -55,7 +57,8 @@ class Processes:
         return self._pool.submit(_run_in_process, task, self._token, self._payload).result()
 
     def leave(self, abruptly: bool) -> None:
-        if abruptly or _idle_pools.setdefault(self._key, self._pool) is not self._pool:
+        # At its end a child of `multiprocessing` would wait for idle processes.
+        if abruptly or parent_process() or _idle_pools.setdefault(self._key, self._pool) is not self._pool:
             self._pool.shutdown(kill_workers=True)
 
 
@@ -63,11 +66,13 @@ class Cluster:
     def __init__(self, client: Any, shared: object) -> None:
         self._client, self._shared = client, shared
         # Every worker keeps the payload, so that the copy can be made again if its holder dies.
-        [self._payload] = client.scatter([_pickled(object(), shared)], hash=False, broadcast=True)
+        [self._payload] = client.scatter([_pickled(shared)], hash=False, broadcast=True)
         self._copy = client.submit(pickle.loads, self._payload, pure=False)
 
     def run(self, call: Call) -> Any:
-        return self._client.submit(_run, _pickled(self._shared, call), self._copy, pure=False).result()
+        return self._client.submit(
+            _run, _pickled(call, without=self._shared), self._copy, pure=False
+        ).result()
 
     def leave(self, abruptly: bool) -> None:
         self._client.cancel([self._copy])  # and so every call that is left
@@ -84,9 +89,9 @@ def _working(pool: ProcessPoolExecutor | None) -> ProcessPoolExecutor | None:
     return None
 
 
-def _pickled(shared: object, value: Any) -> bytes:
+def _pickled(value: Any, without: object = _NOTHING) -> bytes:
     try:
-        return pickled_without(shared, value)
+        return pickled_without(without, value)
     except (pickle.PicklingError, TypeError) as error:
         raise ValueError(
             f"this search cannot be sent to other processes ({error}): leave n_jobs out, or fit under "

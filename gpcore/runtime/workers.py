@@ -6,9 +6,9 @@ earlier ones, and its workers would idle at every such wait.
 
 import sys
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from threading import get_ident
 from typing import Any, Self
@@ -20,7 +20,20 @@ from gpcore.runtime.places import Call, Cluster, Place, Processes, ThisProcess, 
 from gpcore.runtime.threads import Result, Task, thread_count
 
 _GRACE = 0.5  # seconds in which a call that has run out of time may still return
-_SWITCH_SECONDS = 2e-4  # a message passes four threads, and each would wait 5 ms for the busy caller's GIL
+_SWITCH_SECONDS = 2e-4
+
+
+@contextmanager
+def _quick_switching() -> Iterator[None]:
+    """A message passes four threads, and each would wait 5 ms for the GIL of the busy caller."""
+    if (before := sys.getswitchinterval()) < 2 * _SWITCH_SECONDS:  # another search will put it back
+        yield
+        return
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
 
 
 class Workers:
@@ -53,23 +66,27 @@ class Workers:
         while not future.done() and self._client is None and self._run_next(lambda call: call(), Exception):
             pass
         seconds = seconds_left()
-        return bool(wait([future], seconds and seconds + _GRACE).done)
+        return bool(wait([future], None if seconds is None else seconds + _GRACE).done)
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        futures = [self.submit(partial(partial, function, task)) for task in tasks]
+        def submit(task: Task) -> Future[Result]:
+            return self.submit(lambda: partial(function, task))
+
+        futures = [*map(submit, tasks)]
         return [future.result() for future in futures if self.work_until(future)]
 
     def forget_waiting(self) -> None:
         self._waiting.clear()
 
-    def _run_next(self, run: Callable[[Call], Any], passed_on: type[BaseException]) -> bool:
+    def _run_next(self, run: Callable[[Call], Any], caught: type[BaseException]) -> bool:
+        """Run the oldest waiting call, if any. What is `caught` is raised later, in that call's turn."""
         try:
             future, make_call = self._waiting.popleft()
         except IndexError:
             return False
         try:
             future.set_result(run(make_call()))
-        except passed_on as error:
+        except caught as error:
             future.set_exception(error)
         return True
 
@@ -94,8 +111,7 @@ class Workers:
             place = ThisProcess()
         else:
             place = Processes(self.count - 1, self._shared)
-            self._exits.callback(sys.setswitchinterval, sys.getswitchinterval())
-            sys.setswitchinterval(_SWITCH_SECONDS)
+            self._exits.enter_context(_quick_switching())
         self._exits.push(lambda error, *_: place.leave(abruptly=error is not None))
         return place
 

@@ -18,6 +18,7 @@ from numba.core.registry import cpu_target
 from gpcore.programs.nodes import CODES, FIRST_CUSTOM, VARIABLE, Custom
 from gpcore.programs.operators import Operator
 from gpcore.programs.running.row_loops import RowFunction, builtin_loops, define_loop, part_of
+from gpcore.programs.samples import agrees, sampled
 from gpcore.programs.simd.rows import VECTOR_BYTES
 from gpcore.programs.tracing import catches_errors, trace
 from gpcore.runtime.jit import inner_kernel
@@ -61,20 +62,18 @@ def raise_failure() -> None:
 
 def _vector_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
     def traced(function: Any) -> Any:
-        return lambda *lanes: trace(function, lanes)
+        is_users = function is operator.function or function is operator.derivative
+        return (lambda *lanes: trace(function, lanes)) if is_users else function
 
-    bits, context = 8 * dtype.itemsize, cpu_target.target_context
+    bits, context, name = 8 * dtype.itemsize, cpu_target.target_context, f"loop_{uuid.uuid4().hex}"
     with global_compiler_lock:
-        module = context.create_module("row_loop")
+        module, library = context.create_module(name), context.codegen().create_library(name)
         try:
-            loop = define_loop(
-                module, part_of(operator, part, bits, traced), bits, f"loop_{uuid.uuid4().hex}"
-            )
+            define_loop(module, part_of(operator, part, bits, traced), bits, name)
+            library.add_ir_module(module)
         except Exception:  # it loops, or calls something that has no vector form
             return None
-        library = context.codegen().create_library(loop.name)
-        library.add_ir_module(module)
-        return library.get_pointer_to_function(loop.name), library
+        return library.get_pointer_to_function(name), library
 
 
 def _numba_loop(operator: Operator, part: int, dtype: np.dtype) -> tuple[int, Any] | None:
@@ -127,9 +126,9 @@ def _takes_arrays(function: RowFunction) -> bool:
     try:
         with np.errstate(all="ignore"):
             function(np.array([0.75, 0.25]), np.array([0.5, 1.5]))
+        return agrees(function, sampled(function, 2))
     except (TypeError, ValueError):
         return False
-    return True
 
 
 def _number_by_number(function: RowFunction) -> RowFunction:

@@ -74,11 +74,12 @@ def write_outputs(population: Population, columns: Columns, out: np.ndarray, che
     A check on the way saves reading X from memory twice.
     """
     tape = record(population, columns)
-    detours = scratch("detours", tape.memory.nbytes // BLOCK_BYTES + 2, np.int64)
+    most_rows = tape.memory.nbytes // BLOCK_BYTES + 1
+    detours = scratch("detours", 1 + most_rows, np.int64)
     spares_copies = tape.block * out.itemsize == BLOCK_BYTES and (
         population.n_nodes <= _STEPS_A_COPY * (population.n_columns + len(population))
     )
-    is_done = _write_outputs(tape, columns, out, detours, (checks, spares_copies, out.nbytes > _CACHED_BYTES))
+    is_done = _write_outputs(tape, columns, out, detours, checks, spares_copies, out.nbytes > _CACHED_BYTES)
     raise_failure()
     return is_done
 
@@ -94,8 +95,15 @@ def by_name(X: Any, names: Names) -> Any:
 
 
 @kernel
-def _write_outputs(tape: Tape, columns: Columns, out: np.ndarray, detours: np.ndarray, manner: Any) -> bool:
-    checks, spares_copies, streams = manner
+def _write_outputs(
+    tape: Tape,
+    columns: Columns,
+    out: np.ndarray,
+    detours: np.ndarray,
+    checks: bool,
+    spares_copies: bool,
+    streams: bool,
+) -> bool:
     for start in range(0, columns.n_rows, tape.block):
         count, position = min(tape.block, columns.n_rows - start), 0
         if checks and not are_finite(columns, start, count):

@@ -20,6 +20,7 @@ from gpcore.runtime.jit import kernel
 
 RowFunction = Callable[[Any, Any], Any]
 VALUE, BY_FIRST, BY_SECOND = range(3)  # the parts of an operator: its value and its partial derivatives
+BY_PREDICTION = 3  # of a loss, whose second argument matters only by how near it is to the first
 ROW = -1  # the mask that reads a whole row
 _LONG = 40  # instructions
 
@@ -33,14 +34,16 @@ def part_of(
     if part == VALUE:
         return value
     if operator.derivative is not None:
-        derivative, index = wrap(operator.derivative), part - BY_FIRST
+        derivative, index = wrap(operator.derivative), int(part != BY_FIRST)
         return (lambda a, b: derivative(a, b)[index]) if operator.arity == 2 else lambda a, b: derivative(a)
     # A central difference is most accurate with a step of about the cube root of the precision.
-    ratio, first, second = 5e-3 if bits == 32 else 6e-6, float(part == BY_FIRST), float(part == BY_SECOND)
+    ratio, least = (5e-3, 2e-6) if bits == 32 else (6e-6, 1e-14)
+    first, second, is_loss = float(part == BY_FIRST), float(part != BY_FIRST), part == BY_PREDICTION
 
     def difference(a: Any, b: Any) -> Any:
         size = abs(first * a + second * b)
-        step = ratio * (size + (size == 0))
+        size = size + (size == 0)
+        step = np.minimum(ratio * size, 0.1 * abs(a - b) + least * size) if is_loss else ratio * size
         ahead, behind = value(a + first * step, b + second * step), value(a - first * step, b - second * step)
         return (0.5 / step) * ahead - (0.5 / step) * behind
 

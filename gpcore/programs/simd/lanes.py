@@ -255,6 +255,6 @@ FUNCTIONS |= {
     np.isfinite: lambda x: abs(x) < math.inf,
     np.minimum: lambda a, b: where((a < b) | (a != a), a, b),
     np.maximum: lambda a, b: where((a > b) | (a != a), a, b),
-    np.clip: lambda x, low, high: where(x < low, low, where(x > high, high, x)),
+    np.clip: lambda x, low, high: np.minimum(np.maximum(x, low), high),
     np.where: where,
 }

@@ -1,5 +1,7 @@
+import contextlib
 import math
 import pickle
+from functools import partial
 from math import sqrt
 
 import numba
@@ -9,7 +11,7 @@ import sympy
 from numpy.testing import assert_allclose
 from scipy import special
 
-from gpcore import Operator, Population, Program, evaluate, jacobian, parse
+from gpcore import Grammar, Operator, Population, Program, evaluate, jacobian, parse
 from gpcore.programs.tracing import trace
 
 # The same function for each route: vector code, Numba's scalar code, and Python on arrays or on numbers.
@@ -106,6 +108,56 @@ def test_an_error_that_the_function_catches_gives_its_own_answer(caught):
             return 5.0
 
     assert Program.apply(Operator("f", protected), parse("x0"))([[-1], [0], [1]]).tolist() == [5, 5, 0]
+
+
+class Reciprocal:
+    def __call__(self, x):
+        try:
+            return 1 / x
+        except ZeroDivisionError:
+            return 1.0
+
+
+def root_or(default, x):
+    try:
+        return math.sqrt(x)
+    except Exception:
+        return default
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: 0.5 if x == 0 else x > 0,
+        lambda x: np.maximum(x > 0, 0.5),
+        lambda x: (x > 0) > (x > 1),
+        lambda x: (x > 0) + (x > 1),
+        lambda x: abs(x > 0) * x,
+        lambda x: x * ((x > 0) & True),
+        lambda x: np.where(x, 1.0, 2.0),
+        lambda x: np.clip(x, 1, -1),
+        lambda x: np.sum(x),
+        lambda x: 2 * x if isinstance(x, float) else x,
+        partial(root_or, 7.0),
+        Reciprocal(),
+    ],
+)
+def test_an_odd_function_gives_what_python_gives_and_exports_that_or_nothing(function):
+    program, values = Program.apply(Operator("f", function), parse("x0")), [-2.0, 0.0, 0.5, 4.0]
+    expected, rows = [float(function(x)) for x in values], np.array(values)[:, None]
+    assert program(rows).tolist() == expected
+    with contextlib.suppress(ValueError):
+        exec(program.to_source(), module := {})
+        assert module["formula"](rows).tolist() == expected
+
+
+def test_a_search_refuses_a_function_that_has_changed_since_it_was_compiled():
+    rate = [2.0]
+    decay = Operator("decay", lambda x: np.exp(-rate[0] * x))
+    Grammar(1, [decay])
+    rate[0] = 0.1
+    with pytest.raises(ValueError, match="make a new one"):
+        Grammar(1, [decay])
 
 
 def test_a_domain_error_is_nan():

@@ -102,3 +102,28 @@ def test_the_caller_stops_waiting_when_its_time_is_up():
 def test_what_cannot_be_sent_is_refused_with_a_way_out():
     with Workers(2, threading.Lock()) as workers, pytest.raises(ValueError, match="threading"):
         workers.map(abs, [1])
+
+
+def test_a_child_process_that_used_workers_ends(python):
+    script = """
+import multiprocessing, os
+from gpcore import Workers
+def work():
+    with Workers(2, object()) as workers:
+        workers.submit(lambda: os.getpid).result()
+child = multiprocessing.get_context("fork").Process(target=work)
+child.start()
+child.join(100)
+print(child.exitcode)
+child.kill()
+"""
+    assert python("-c", script).strip() == "0"
+
+
+def test_overlapping_searches_put_the_switch_interval_back():
+    before, searches = sys.getswitchinterval(), [Workers(2, Shared()).__enter__() for _ in range(2)]
+    for workers in searches:
+        workers.map(abs, [1])
+    for workers in searches:
+        workers.__exit__(None, None, None)
+    assert sys.getswitchinterval() == before
