@@ -55,7 +55,8 @@ class DiscoveryPlanner:
         self.champion = Finding(constant, loss, loss)
         self.findings = {1: self.champion}  # the best of each size
         self.structure = 1.0  # how little of the champion's error is noise
-        self.age = 0  # stages since the champion last improved
+        self._planned = self._merged = 0  # stages
+        self._improved_at = 0  # the stages that were planned before the champion last improved
         self.credit = dict.fromkeys(self._arms(), 1.0)  # how well each arm has done of late
         self._opening = [arm for arm in _OPENING if arm in self.credit]
         self._try_guesses(problem, guesses)
@@ -81,6 +82,7 @@ class DiscoveryPlanner:
                 self._keep(problem, judge.findings(problem, [each.formula for each in fitted], lambda: False))
 
     def plan(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> DiscoveryStage:
+        self._planned += 1
         arm, structure = self._next_arm(rng), self.structure
         is_rough = self.description(problem).gain(self.champion.loss) < 2
         if is_rough and len(self._opening) < 5 and rng.random() < 0.8:
@@ -122,7 +124,7 @@ class DiscoveryPlanner:
 
     def absorb(self, problem: Problem, stage: DiscoveryStage, outcome: Outcome) -> None:
         lead = self._shortest(stage.judge.coarse).length(stage.judge.coarse)
-        self.age += 1
+        self._merged += 1
         self._keep(problem, outcome.findings)
         # An arm earns a little by fitting nearly as well as the champion, and much more by taking the lead.
         gain = self.description(problem).gain
@@ -140,7 +142,7 @@ class DiscoveryPlanner:
                 self.findings[size] = finding
         if (champion := self._shortest(description)) != self.champion:
             if champion.length(description) < self.champion.length(description) - 2:
-                self.age = 0
+                self._improved_at = self._planned
             self.champion = champion
             self.structure = problem.structure(champion.formula, champion.loss)
 
@@ -152,6 +154,11 @@ class DiscoveryPlanner:
 
     def programs(self) -> list[Program]:
         return [self.findings[size].formula for size in sorted(self.findings)]
+
+    @property
+    def age(self) -> int:
+        """The stages that have known of the champion and failed to improve on it."""
+        return max(self._merged - self._improved_at, 0)
 
     @property
     def best(self) -> Elite:
