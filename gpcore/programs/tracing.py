@@ -38,9 +38,8 @@ def trace(
     """
     converted = _with_numpy_for_math(function)
     forms = _traced(converted, arguments, number, call)
-    if not agrees(
-        lambda *arrays: _traced(converted, arrays, float, operator.call), sampled(function, len(arguments))
-    ):
+    samples = sampled(function, len(arguments))
+    if not agrees(lambda *arrays: _traced(converted, arrays, float, operator.call), samples):
         raise TypeError("it gives other values on arrays than on numbers")
     return forms if len(forms) > 1 else forms[0]
 
@@ -86,11 +85,9 @@ class _Run:
     def as_number(self, value: Any) -> Any:
         if not isinstance(value, _StandIn):
             return self.number(float(value))
-        return (
-            self.call(np.where, value.form, self.number(1.0), self.number(0.0))
-            if value.is_condition
-            else value.form
-        )
+        if value.is_condition:
+            return self.call(np.where, value.form, self.number(1.0), self.number(0.0))
+        return value.form
 
     def as_condition(self, value: Any) -> Any:
         if not isinstance(value, _StandIn):

@@ -3,11 +3,12 @@
 import os
 import pickle
 import signal
+import sys
 import uuid
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, suppress
-from functools import cache
+from functools import lru_cache
 from multiprocessing import parent_process
 from typing import Any
 
@@ -21,12 +22,17 @@ _IDLE_SECONDS = 300  # after which a process ends, as joblib's do
 _NOTHING = object()
 _idle_pools: dict[tuple[int, int], ProcessPoolExecutor] = {}  # by this process's id and their size
 _received: dict[str, Any] = {}  # in a helper's process: the shared object of the latest search
-_thread_pools = cache(ThreadpoolController)
 
 
 def on_one_core() -> AbstractContextManager[Any]:
     """Keep BLAS and OpenMP to one thread, so that their rounding is the same everywhere."""
-    return _thread_pools().limit(limits=1)
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 class ThisProcess:
@@ -70,9 +76,8 @@ class Cluster:
         self._copy = client.submit(pickle.loads, self._payload, pure=False)
 
     def run(self, call: Call) -> Any:
-        return self._client.submit(
-            _run, _pickled(call, without=self._shared), self._copy, pure=False
-        ).result()
+        task = _pickled(call, without=self._shared)
+        return self._client.submit(_run, task, self._copy, pure=False).result()
 
     def leave(self, abruptly: bool) -> None:
         self._client.cancel([self._copy])  # and so every call that is left
