@@ -38,7 +38,7 @@ def trace(
     """
     converted = _with_numpy_for_math(function)
     forms = _traced(converted, arguments, number, call)
-    samples = sampled(function, len(arguments))
+    samples = {} if isinstance(function, np.ufunc) else sampled(function, len(arguments))
     if not agrees(lambda *arrays: _traced(converted, arrays, float, operator.call), samples):
         raise TypeError("it gives other values on arrays than on numbers")
     return forms if len(forms) > 1 else forms[0]
