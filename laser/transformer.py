@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from gpcore import Operator, checked_inputs, checked_targets, evaluate, warn_of_gaps
+from gpcore import Operator, checked_outputs, checked_targets, warn_of_gaps
 from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
 
 _MOST_CLASSES = 10  # whole numbers with more values than this are taken for amounts
@@ -32,8 +33,8 @@ class LaSERTransformer(TransformerMixin, LaSEREstimator):
 
     def transform(self, X: Any) -> np.ndarray:
         """Return a column for each feature; where one is undefined that is NaN, with a warning."""
-        X = checked_inputs(self, X)
-        return warn_of_gaps(evaluate(self._with_columns(self.programs_, None), X).T)
+        check_is_fitted(self)
+        return warn_of_gaps(checked_outputs(self, self._with_columns(self.programs_, None), X).T)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the formula of each feature, as text."""

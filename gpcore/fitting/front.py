@@ -118,14 +118,13 @@ class Finisher:
             return front[-1]
         description = description.priced_for(front[-1].loss)
         chosen, shortest = front[0], math.inf
-        for entry in sorted(front, key=lambda entry: description.length(entry.formula, entry.loss)):
-            formula, _, loss = entry
-            if description.length(formula, loss) >= shortest:  # a handicap could only lengthen it
+        lengths = [description.length(entry.formula, entry.loss) for entry in front]
+        for length, entry in sorted(zip(lengths, front, strict=True), key=lambda pair: pair[0]):
+            if length >= shortest:  # a handicap could only lengthen it
                 break
-            if (
-                length := description.length(formula, self._probes.guarded(formula, loss, description))
-            ) < shortest:
-                chosen, shortest = entry, length
+            guarded_loss = self._probes.guarded(entry.formula, entry.loss, description)
+            if (guarded := description.length(entry.formula, guarded_loss)) < shortest:
+                chosen, shortest = entry, guarded
         return chosen
 
 

@@ -51,9 +51,8 @@ def as_loss(loss: LossLike) -> Loss:
         )
     try:
         with np.errstate(all="ignore"):
-            by_row = catches_errors(loss) or np.shape(
-                loss(np.array([0.75, 0.25]), np.array([0.5, 0.125]))
-            ) == (2,)
+            y, prediction = np.array([0.75, 0.25]), np.array([0.5, 0.125])
+            by_row = catches_errors(loss) or np.shape(loss(y, prediction)) == (2,)
     except (TypeError, ValueError):
         by_row = True  # it is written for two numbers
     if not by_row or (error := Operator("loss", loss)).arity != 2:

@@ -10,7 +10,7 @@ from gpcore.interface.regressor import SymbolicRegressor
 from gpcore.interface.saving import LoadedModel, load, save
 from gpcore.interface.tree_plot import plot_tree
 from gpcore.interface.typed_formula import FormulaRegressor
-from gpcore.interface.validation import checked_inputs, checked_targets
+from gpcore.interface.validation import checked_inputs, checked_outputs, checked_targets
 from gpcore.interface.version import __version__
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "SymbolicRegressor",
     "__version__",
     "checked_inputs",
+    "checked_outputs",
     "checked_targets",
     "load",
     "plot_front",

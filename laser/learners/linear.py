@@ -59,10 +59,8 @@ class Linear(Learner):
 
     def _prepare(self) -> None:
         mean, deviation = Scaling.of(self._y[None], self._shares)
-        self._y_variance, self._penalty = (
-            deviation.item() * deviation.item(),
-            self._alpha / self._weights.sum(),
-        )
+        self._y_variance = deviation.item() * deviation.item()
+        self._penalty = self._alpha / self._weights.sum()
         weighted_y = self._shares * (self._y - mean.item())
         self._problem = self._shares, weighted_y, mean.item(), float(self._penalty), self.raw
 

@@ -94,7 +94,7 @@ def test_a_line_from_a_sample_has_the_reported_loss_on_all_rows(loss):
     finite = PROGRAMS[[0, 1, 3]]
     expected = [np.average(ERRORS[loss](y, rough.model(program)(X)), weights=weights) for program in finite]
     assert_allclose(rough.losses(finite), expected, rtol=1e-9)
-    assert_allclose(rough.losses(finite), precise.losses(finite), rtol=0.25)
+    assert_allclose(rough.losses(finite), precise.losses(finite), rtol=0.25 if loss is pinball else 0.03)
     assert rough.losses(PROGRAMS)[2] == np.inf
 
 
