@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
+from benchmarks.conditions import CONDITIONS
 from benchmarks.experiment import Experiment
 from benchmarks.experiments import named_experiments
 from benchmarks.methods import METHODS, Method, override_parameters, parse_parameters, select_method
@@ -58,7 +59,8 @@ def _with_overrides(experiment: Experiment, options: argparse.Namespace) -> Expe
     own = {method.name: method for method in map(select_method, experiment.methods)}
     methods = [select_method(choice, METHODS | own) for choice in options.methods or own]
     methods = override_parameters(_installed(methods), parse_parameters(", ".join(options.set)))
-    given = {name: getattr(options, name) for name in ("problems", "seeds", "noise", "max_rows", "rule")}
+    settings = ("problems", "seeds", "noise", "conditions", "max_rows", "rule")
+    given = {name: getattr(options, name) for name in settings}
     overrides = {name: value for name, value in given.items() if value is not None}
     if options.rule == "none":
         overrides["rule"] = None
@@ -90,6 +92,7 @@ def _parser(experiments: dict[str, Experiment]) -> argparse.ArgumentParser:
     add("--problems", nargs="+", help=f"{', '.join(SUITES)}, a problem's name, or pmlb:NAME")
     add("--seeds", type=int, metavar="N", help="use the seeds 0 to N - 1")
     add("--noise", type=float, nargs="+", metavar="LEVEL", help="sd of the noise, as a share of RMS(y)")
+    add("--conditions", nargs="+", metavar="NAME", help=f"how the rows are measured: {', '.join(CONDITIONS)}")
     add("--max-rows", type=int, metavar="N", help="cap the training rows")
     add("--rule", choices=[*get_args(Rule), "none"], help="the rule of recovery")
     add("--set", nargs="+", default=[], metavar="NAME=VALUE", help="a parameter, for each method that has it")
@@ -97,7 +100,7 @@ def _parser(experiments: dict[str, Experiment]) -> argparse.ArgumentParser:
     add = parser.add_argument_group("how to run it").add_argument
     add("--jobs", type=int, default=-1, metavar="N", help="local processes (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
-    add("--data", type=Path, metavar="FOLDER", help="data sets in PMLB's layout (default: download them)")
+    add("--data", type=Path, metavar="FOLDER", help="the data sets (default: download PMLB's)")
     add("--results", type=Path, default=Path("results"), metavar="FOLDER", help="default: results")
     add("--retry-failed", action="store_true", help="do the failed runs again")
     add("--report-only", action="store_true", help="report on the finished runs, and run nothing")

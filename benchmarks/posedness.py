@@ -47,7 +47,7 @@ def is_regular(problem: Problem) -> bool:
     """Whether the truth is finite, and no divisor changes sign, at probes in the box and on its faces."""
     truth, rng = problem.truth, np.random.default_rng(0)
     X = problem.draw_inputs(PROBE_ROWS, rng)
-    low, high = np.transpose(list(problem.ranges.values()))
+    low, high = np.transpose(problem.box)
     X = np.choose(rng.integers(3, size=X.shape), [X, low, high])
     divisors = (Formula(ast.unparse(node), truth.variables)(X) for node in _divisors(truth))
     return bool(np.isfinite(truth(X)).all()) and not any(d.min() < 0 < d.max() for d in divisors)

@@ -21,6 +21,7 @@ class Record:
     problem: str
     seed: int
     noise: float
+    condition: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
     formula: str | None = None

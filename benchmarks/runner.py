@@ -8,7 +8,6 @@ from pathlib import Path
 from joblib import Parallel, delayed, parallel_config
 from tqdm import tqdm
 
-from benchmarks import pmlb
 from benchmarks.lock import lock_folder
 from benchmarks.records import Record, append_record, read_records
 from benchmarks.runs import Run
@@ -27,8 +26,8 @@ def complete_runs(
     with lock_folder(path.parent):
         done = {key for key, record in read_records(path).items() if not (retry_failed and record.error)}
         pending = [run for run in runs if run.key not in done]
-        for name in dict.fromkeys(run.problem.name for run in pending if run.problem.sampling == "pmlb"):
-            pmlb.locate(name, data)  # missing data is one error now, not a failure of each run
+        for problem in {run.problem.name: run.problem for run in pending}.values():
+            problem.check_data(data)  # missing data is one error now, not a failure of each run
 
         with (
             _workers(jobs, scheduler),

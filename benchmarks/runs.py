@@ -6,23 +6,38 @@ import math
 import platform
 import time
 import traceback
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from importlib.metadata import distributions
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import parallel_config
 from sklearn.metrics import mean_squared_error, r2_score
 from threadpoolctl import threadpool_limits
 
+from benchmarks.conditions import Condition
 from benchmarks.methods import Method
-from benchmarks.problems import Problem
+from benchmarks.problems import Noise, Problem, Split, noise_at_level
 from benchmarks.records import Record
-from benchmarks.recovery import Rule, judge
+from benchmarks.recovery import Rule, Verdict, judge
 
 _RECORDED_PACKAGES = ("gpcore", "numpy", "numba", "scipy", "scikit-learn", "sympy")
+
+
+class Fit(NamedTuple):
+    """A fitted regressor, and what it was fitted to."""
+
+    run: "Run"
+    model: Any
+    split: Split
+    data: Path | None
+
+
+Assessment = Callable[[Fit], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +48,14 @@ class Run:
     noise: float = 0.0
     max_rows: int | None = None
     rule: Rule | None = "strict"
+    condition: Condition | None = None
+    assess: Assessment | None = None
+
+    def __post_init__(self) -> None:
+        if self.condition and not self.problem.is_generated:
+            raise ValueError(f"A condition draws rows from a law, but {self.problem.name} has fixed rows")
+        if self.condition and self.noise:
+            raise ValueError(f"The condition {self.condition.name} has its own noise: use a noise level of 0")
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -40,9 +63,10 @@ class Run:
         settings = {
             "path": self.method.path,
             "parameters": dict(sorted(self.method.parameters.items())),
-            "problem": {name: value for name, value in asdict(self.problem).items() if name != "suite"},
+            "problem": {name: value for name, value in asdict(self._posed).items() if name != "suite"},
             "max_rows": self.max_rows,
             "rule": self.rule,
+            "condition": self.condition and asdict(self.condition),
         }
         return json.loads(json.dumps(settings, default=_lasting_repr))
 
@@ -52,10 +76,20 @@ class Run:
         identity = json.dumps([self.method.name, self.seed, float(self.noise), self.settings])
         return hashlib.sha256(identity.encode()).hexdigest()[:16]
 
+    @property
+    def _posed(self) -> Problem:
+        return self.condition.posed(self.problem) if self.condition else self.problem
+
+    def noise_on(self, y: np.ndarray) -> Noise:
+        """The noise that this run adds to such clean targets."""
+        return self.condition.noise_on(y) if self.condition else noise_at_level(self.noise, y)
+
     def perform(self, data: Path | None = None) -> Record:
         """Do the run. An error goes into the record, so that the other runs go on."""
         try:
-            outcome = self._fit_and_score(data)
+            # A regressor's remarks on its data, such as outliers, would bury the progress bar.
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                outcome = self._fit_and_score(data)
         except Exception:
             outcome = {"error": traceback.format_exc()}
         return Record(
@@ -65,13 +99,19 @@ class Run:
             problem=self.problem.name,
             seed=self.seed,
             noise=self.noise,
+            condition=self.condition.name if self.condition else None,
             settings=self.settings,
             versions=_versions(self.method.requires),
             **outcome,
         )
 
+    def _split(self, data: Path | None) -> Split:
+        if self.condition:
+            return self.condition.split(self.problem, self.seed, self.max_rows)
+        return self.problem.split(self.seed, self.noise, self.max_rows, data)
+
     def _fit_and_score(self, data: Path | None) -> dict[str, Any]:
-        split = self.problem.split(self.seed, self.noise, self.max_rows, data)
+        split = self._split(data)
         model = self.method.build(self.seed)
         with threadpool_limits(1), parallel_config("sequential"):  # a run gets one core, on a cluster too
             start = time.perf_counter()
@@ -79,7 +119,7 @@ class Run:
             seconds = time.perf_counter() - start
             train_mse, _ = _errors(split.y_train, model.predict(split.X_train))
             test_mse, test_r2 = _errors(split.y_test, model.predict(split.X_test))
-            extras = dict(self.method.extras(model, split)) if self.method.extras else {}
+            extras = self._extras(Fit(self, model, split, data))
         formula = getattr(model, "formula_", None)
         outcome = {
             "formula": None if formula is None else str(formula),
@@ -93,10 +133,23 @@ class Run:
             "extras": extras,
         }
         if self.rule and self.problem.formula and formula is not None:
-            noisy = self.noise > 0
-            outcome["verdict"] = judge(str(formula), self.problem, self.rule, noisy=noisy, test_r2=test_r2)
+            outcome["verdict"] = verdict = self._judge(str(formula), self.rule, split, test_r2)
+            if self.rule == "minimal":  # which asks all that refit does, and more
+                passed = verdict == "yes"
+                extras["refit"] = verdict if passed else self._judge(str(formula), "refit", split, test_r2)
         # Converted here, a value that JSON cannot hold fails this run alone.
         return json.loads(json.dumps(outcome, default=_plain_value))
+
+    def _extras(self, fit: Fit) -> dict[str, Any]:
+        return {
+            **({"noise_model": str(fit.model.noise_)} if hasattr(fit.model, "noise_") else {}),
+            **(self.method.extras(fit.model, fit.split) if self.method.extras else {}),
+            **(self.assess(fit) if self.assess else {}),
+        }
+
+    def _judge(self, formula: str, rule: Rule, split: Split, test_r2: float) -> Verdict:
+        noise = self.noise_on(split.y_test)
+        return judge(formula, self._posed, rule, noisy=any(noise), noise=noise, test_r2=test_r2)
 
 
 def _errors(y: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:

@@ -1,10 +1,12 @@
 """A formula whose numbers can be changed."""
 
+import ast
 import math
 import re
 
 import numpy as np
 
+from benchmarks.edits import Edit, edited, nodes
 from benchmarks.formulas import NUMPY_FUNCTIONS, Formula
 
 
@@ -28,3 +30,8 @@ class Template:
         with np.errstate(all="ignore"):
             values = self._formula.interpret(list(X.T), NUMPY_FUNCTIONS, lambda _: next(supply), None)
         return np.full(len(X), values)
+
+    def filled(self, constants: np.ndarray) -> Formula:
+        """The formula with these numbers written in."""
+        numbers = [node for node in nodes(self._formula) if isinstance(node, ast.Constant)]
+        return edited(self._formula, map(Edit.of, numbers, constants))

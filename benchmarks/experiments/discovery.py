@@ -57,9 +57,9 @@ _CLASSIC = replace(
 )
 _LAWS = replace(
     _FEYNMAN,
-    description="The default RGP on the held-out laws, by the refit rule",
+    description="The default RGP on the held-out laws, by the minimal rule",
     problems=["laws-held-out"],
-    rule="refit",
+    rule="minimal",
 )
 _REAL = Experiment(
     description="The default RGP and ridge on real data",
@@ -74,6 +74,7 @@ _ABLATION = replace(
     description="One lever off, on the tuning laws",
     methods=_ABLATIONS,
     problems=["laws-tuning"],
+    rule="refit",
     seeds=2,
 )
 

@@ -3,10 +3,12 @@
 from typing import get_args
 
 from benchmarks.formulas import Formula, column_names
-from benchmarks.problems import Problem
+from benchmarks.problems import Noise, Problem
+from benchmarks.recovery.minimal import has_idle_part
+from benchmarks.recovery.numeric import is_numerically_true
 from benchmarks.recovery.prover import ask_prover
 from benchmarks.recovery.question import Question, Rule, Verdict
-from benchmarks.recovery.refit import judge_by_refit
+from benchmarks.recovery.refit import Refitter
 from benchmarks.recovery.screen import is_plainly_wrong
 
 __all__ = ["Rule", "Verdict", "judge"]
@@ -14,6 +16,7 @@ __all__ = ["Rule", "Verdict", "judge"]
 CLEAN_TOLERANCE = 1e-6
 NOISY_TOLERANCE = 0.02
 SRBENCH_MIN_R2 = 0.5
+REFIT_MAX_SIZE_RATIO = 2
 
 
 def judge(
@@ -22,14 +25,16 @@ def judge(
     rule: Rule = "strict",
     *,
     noisy: bool = False,
+    noise: Noise = Noise(),
     test_r2: float = 1.0,
     time_limit: float = 10.0,
 ) -> Verdict:
     """Whether `formula`, written in x0, x1, ..., recovers the problem's true formula.
 
-    "yes" is always proved. "undecided" means neither a refutation nor a proof in `time_limit` seconds.
-    `noisy` widens the strict rule's tolerance for constants; `test_r2` matters to SRBench's rule only.
-    The refit rule is numeric: its "yes" is an exact fit, and its "no" a failure to find one.
+    "undecided" means neither a refutation nor a proof in `time_limit` seconds.
+    `noisy` widens the strict rule's tolerance for constants, and `noise` the numeric rule's for values;
+    `test_r2` matters to SRBench's rule only. Under strict and srbench, "yes" is proved.
+    Under refit and minimal it is an exact fit, and "no" may be a failure to find one.
     """
     if rule not in get_args(Rule):
         raise ValueError(f"The rule is one of {get_args(Rule)}, not {rule!r}")
@@ -37,9 +42,22 @@ def judge(
         raise ValueError(f"time_limit must be positive, not {time_limit}")
     truth = problem.truth
     model = Formula(formula, column_names(len(truth.variables)))
-    if rule == "refit":
-        return judge_by_refit(model, problem, time_limit)
+    if rule == "numeric":
+        return "yes" if is_numerically_true(model, problem, noise) else "no"
+    if rule in ("refit", "minimal"):
+        return _judge_by_refit(model, problem, rule, time_limit)
     question = Question(model, problem, rule, NOISY_TOLERANCE if noisy else CLEAN_TOLERANCE)
     if (rule == "srbench" and not test_r2 > SRBENCH_MIN_R2) or is_plainly_wrong(question):
         return "no"
     return ask_prover(question, time_limit)
+
+
+def _judge_by_refit(model: Formula, problem: Problem, rule: Rule, time_limit: float) -> Verdict:
+    if model.size > REFIT_MAX_SIZE_RATIO * problem.truth.size:
+        return "no"
+    refitter = Refitter(problem, time_limit)
+    try:
+        exact = refitter.exact_form(model)
+        return "no" if exact is None or (rule == "minimal" and has_idle_part(exact, refitter)) else "yes"
+    except TimeoutError:
+        return "undecided"

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from benchmarks.formulas import Formula
 from benchmarks.problems import Problem
 
-Rule = Literal["strict", "srbench", "refit"]
+Rule = Literal["strict", "srbench", "refit", "minimal", "numeric"]
 Verdict = Literal["yes", "no", "undecided"]
 
 

@@ -9,10 +9,8 @@ from scipy.optimize import least_squares
 from benchmarks.formulas import Formula
 from benchmarks.posedness import is_regular, relevant_inputs
 from benchmarks.problems import Problem
-from benchmarks.recovery.question import Verdict
 from benchmarks.template import Template
 
-MAX_SIZE_RATIO = 2
 TOLERANCE = 1e-8
 GROWTHS = (2.0, 1.4, 1.1)
 FIT_ROWS = 200
@@ -23,26 +21,33 @@ STEPS = 60
 WORST_ERROR = 1e6
 
 
-def judge_by_refit(model: Formula, problem: Problem, time_limit: float) -> Verdict:
-    if model.size > MAX_SIZE_RATIO * problem.truth.size:
-        return "no"
-    deadline, rng = time.monotonic() + time_limit, np.random.default_rng(0)
-    template, wider = Template(model), widen(problem)
-    near = _Sample(template, problem, FIT_ROWS, rng, deadline)
-    far = _Sample(template, wider, FIT_ROWS, rng, deadline)
-    check = _Sample(template, wider, CHECK_ROWS, rng, deadline)
-    found = template.constants
-    try:
-        free = check.movable(found)
-        for spread in RESTART_SPREADS:
-            start = found * np.exp(spread * free * rng.normal(size=len(found)))
+class Refitter:
+    """Fits formulas to a problem's clean rows. It raises `TimeoutError` after `time_limit` seconds."""
+
+    def __init__(self, problem: Problem, time_limit: float) -> None:
+        deadline, self._rng = time.monotonic() + time_limit, np.random.default_rng(0)
+        wider = widen(problem)
+        self._near = _Sample(problem, FIT_ROWS, self._rng, deadline)
+        self._far = _Sample(wider, FIT_ROWS, self._rng, deadline)
+        self._check = _Sample(wider, CHECK_ROWS, self._rng, deadline)
+        self.typical_row = self._near.X[0]
+
+    def exact_form(self, model: Formula, restarts: bool = True) -> Formula | None:
+        """The model with constants that make it exact, if any are found."""
+        template = Template(model)
+        found = template.constants
+        free = self._check.movable(template, found)
+        for spread in RESTART_SPREADS if restarts else RESTART_SPREADS[:1]:
+            start = found * np.exp(spread * free * self._rng.normal(size=len(found)))
             # The found constants suit the sampled box, so they are corrected there first.
-            refitted = far.fit(near.fit(start, free), free)
-            if np.sqrt(np.mean(check.errors(refitted) ** 2)) <= TOLERANCE:
-                return "yes"
-    except TimeoutError:
-        return "undecided"
-    return "no"
+            refitted = self._far.fit(template, self._near.fit(template, start, free), free)
+            if np.isfinite(refitted).all() and self.error(exact := template.filled(refitted)) <= TOLERANCE:
+                return exact
+        return None
+
+    def error(self, model: Formula) -> float:
+        """The relative RMS error beyond the sampled box."""
+        return float(np.sqrt(np.mean(self._check.errors(model(self._check.X)) ** 2)))
 
 
 def widen(problem: Problem) -> Problem:
@@ -62,35 +67,31 @@ def widen(problem: Problem) -> Problem:
 
 
 class _Sample:
-    """Clean rows of a problem, and a template's errors on them."""
+    """Clean rows of a problem, and errors on them."""
 
-    def __init__(
-        self, template: Template, problem: Problem, rows: int, rng: np.random.Generator, deadline: float
-    ) -> None:
-        X = problem.draw_inputs(rows, rng)
-        y = problem.truth(X)
-        self._X, self._y = X[np.isfinite(y)], y[np.isfinite(y)]
+    def __init__(self, problem: Problem, rows: int, rng: np.random.Generator, deadline: float) -> None:
+        self.X, self._y = problem.draw_rows(rows, rng)
         # The median keeps the relative error finite where the truth crosses zero.
         self._scale = np.abs(self._y) + np.median(np.abs(self._y))
-        self._template, self._deadline = template, deadline
+        self._deadline = deadline
 
-    def errors(self, constants: np.ndarray) -> np.ndarray:
+    def errors(self, values: np.ndarray) -> np.ndarray:
         if time.monotonic() >= self._deadline:
             raise TimeoutError
         with np.errstate(all="ignore"):
-            errors = (self._template(self._X, constants) - self._y) / self._scale
+            errors = (values - self._y) / self._scale
         return np.clip(np.nan_to_num(errors, nan=WORST_ERROR), -WORST_ERROR, WORST_ERROR)
 
-    def movable(self, constants: np.ndarray) -> np.ndarray:
+    def movable(self, template: Template, constants: np.ndarray) -> np.ndarray:
         """Which constants can change: not the whole exponent of a base that is negative somewhere."""
 
         def holes(values: np.ndarray) -> int:
-            return int(np.isnan(self._template(self._X, values)).sum())
+            return int(np.isnan(template(self.X, values)).sum())
 
         nudged = constants + 1e-9 * np.diag(_units(constants))
         return np.array([holes(values) <= holes(constants) for values in nudged], dtype=bool)
 
-    def fit(self, start: np.ndarray, free: np.ndarray) -> np.ndarray:
+    def fit(self, template: Template, start: np.ndarray, free: np.ndarray) -> np.ndarray:
         if not free.any() or not np.isfinite(start).all():
             return start
         # In units of each constant, so that one difference step suits both 1e-14 and 6100.
@@ -103,7 +104,7 @@ class _Sample:
 
         with np.errstate(all="ignore"):
             solution = least_squares(
-                lambda multiples: self.errors(constants(multiples)),
+                lambda multiples: self.errors(template(self.X, constants(multiples))),
                 start[free] / units,
                 x_scale=1.0,
                 ftol=1e-10,

@@ -9,8 +9,11 @@ from benchmarks.formulas import Formula, column_names
 from benchmarks.records import Record
 from benchmarks.reports.markdown import MISSING, markdown_sections, markdown_table
 from benchmarks.reports.plots import can_plot, time_plot
-from benchmarks.reports.statistics import group_by, rate_with_interval, values_of
+from benchmarks.reports.statistics import group_by, group_by_setting, rate_with_interval, values_of
 from benchmarks.reports.tables import rate_table, summary_cell, summary_table
+
+# In test R2.
+FAR_UNDER_RIDGE = 0.2
 
 
 def recovery_report(records: Sequence[Record], folder: Path) -> str:
@@ -19,10 +22,12 @@ def recovery_report(records: Sequence[Record], folder: Path) -> str:
         "Recovered, % (95% interval), by suite": rate_table(records, by="suite"),
         "Recovered, % (95% interval), by problem": rate_table(records),
     }
+    if values_of(records, "refit"):
+        sections["The same runs by the refit rule"] = rate_table(records, _passed_refit, by="suite")
     if can_plot():
         sections["Recovered against time"] = "\n".join(
-            time_plot(runs, folder / f"rate-and-time-noise-{noise:g}.png")
-            for noise, runs in group_by(records, "noise").items()
+            time_plot(runs, folder / f"rate-and-time-{setting.replace(' ', '-')}.png")
+            for setting, runs in group_by_setting(records).items()
         )
     return markdown_sections(sections)
 
@@ -39,6 +44,10 @@ def real_data_report(records: Sequence[Record], folder: Path) -> str:
     return markdown_sections(sections)
 
 
+def _passed_refit(record: Record) -> bool:
+    return record["refit"] == "yes"
+
+
 def _size_ratio(record: Record) -> float:
     """The formula's size over the truth's, both counted from their text."""
     problem = record.settings["problem"]
@@ -50,12 +59,12 @@ def _size_ratio(record: Record) -> float:
 def _recovery_table(records: Sequence[Record]) -> str:
     rows = []
     for method, own in group_by(records, "method").items():
-        for noise, runs in group_by(own, "noise").items():
+        for setting, runs in group_by_setting(own).items():
             found = [run for run in runs if run.recovered]
             size_ratio = summary_cell([_size_ratio(run) for run in found])
             seconds = summary_cell(values_of(found, "seconds"))
-            rows.append([method, f"{noise:g}", len(runs), rate_with_interval(runs), size_ratio, seconds])
-    header = ["method", "noise", "runs", "recovered, %", "median size ratio", "median seconds to recover"]
+            rows.append([method, setting, len(runs), rate_with_interval(runs), size_ratio, seconds])
+    header = ["method", "rows", "runs", "recovered, %", "median size ratio", "median seconds to recover"]
     return markdown_table(header, rows)
 
 
@@ -66,6 +75,7 @@ def _accuracy_table(records: Sequence[Record]) -> str:
         r2 = values_of(runs, "test_r2")
         paired = [run for run in runs if (run.problem, run.seed) in ridge_r2]
         gaps = [ridge_r2[run.problem, run.seed] - run.test_r2 for run in paired]
+        far_under = sum(gap > FAR_UNDER_RIDGE for gap in gaps)
         row = {
             "method": method,
             "runs": len(runs),
@@ -74,6 +84,7 @@ def _accuracy_table(records: Sequence[Record]) -> str:
             "median size": summary_cell(values_of(runs, "size")),
             "runs with non-finite predictions": sum(map(_predicted_non_finite, runs)),
             "failed": sum(run.error is not None for run in runs),
+            f"runs more than {FAR_UNDER_RIDGE} under ridge": far_under if gaps else MISSING,
             "worst gap below ridge": f"{max(0, *gaps):.3g}" if gaps else MISSING,
         }
         rows.append(row)

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.records import Record
 from benchmarks.reports.markdown import markdown_sections, markdown_table
 from benchmarks.reports.plots import box_plot, can_plot, rate_plot, size_plot
-from benchmarks.reports.statistics import group_by, values_of
+from benchmarks.reports.statistics import group_by, group_by_setting, values_of
 from benchmarks.reports.tables import rate_table, summary_table, wilcoxon_table
 
 MAX_BOX_PANELS = 24
@@ -43,8 +43,8 @@ def _sections(records: Sequence[Record], folder: Path) -> Iterator[tuple[str, st
 
 
 def _plots(records: Sequence[Record], folder: Path) -> Iterator[str]:
-    for noise, runs in group_by(records, "noise").items():
-        suffix = f"-noise-{noise:g}.png" if noise else ".png"
+    for setting, runs in group_by_setting(records).items():
+        suffix = ".png" if setting == "noise 0" else f"-{setting.replace(' ', '-')}.png"
         if judged := _judged(runs):
             yield rate_plot(judged, folder / f"recovery{suffix}")
         if len(group_by(runs, "problem")) <= MAX_BOX_PANELS:

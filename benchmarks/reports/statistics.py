@@ -39,6 +39,14 @@ def group_by(records: Iterable[Record], field: str) -> dict[Any, list[Record]]:
     return groups
 
 
+def group_by_setting(records: Iterable[Record]) -> dict[str, list[Record]]:
+    """The records for each condition, or for each noise level, by its label."""
+    groups: dict[str, list[Record]] = {}
+    for record in records:
+        groups.setdefault(record.condition or f"noise {record.noise:g}", []).append(record)
+    return groups
+
+
 def values_of(records: Iterable[Record], field: str) -> list[float]:
     return [record[field] for record in records if record[field] is not None]
 
@@ -52,8 +60,8 @@ def rate_with_interval(records: Sequence[Record], success: Success = recovered) 
 def compare_paired(first: Iterable[Record], second: Iterable[Record], field: str) -> Comparison:
     """Wilcoxon's two-sided signed-rank test, over the runs that saw the same rows."""
 
-    def by_rows(records: Iterable[Record]) -> dict[tuple[str, int, float], float]:
-        return {(r.problem, r.seed, r.noise): r[field] for r in records if r[field] is not None}
+    def by_rows(records: Iterable[Record]) -> dict[tuple[Any, ...], float]:
+        return {(r.problem, r.seed, r.noise, r.condition): r[field] for r in records if r[field] is not None}
 
     ours, theirs = by_rows(first), by_rows(second)
     # Ties carry no rank in this test, and two infinite errors are a tie.

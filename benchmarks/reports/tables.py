@@ -1,4 +1,4 @@
-"""Markdown tables, with a row for each problem or suite and each noise level."""
+"""Markdown tables, with a row for each problem or suite and each noise level or condition."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -11,6 +11,7 @@ from benchmarks.reports.statistics import (
     Success,
     compare_paired,
     group_by,
+    group_by_setting,
     rate_with_interval,
     recovered,
     values_of,
@@ -70,7 +71,7 @@ def _method_table(records: Sequence[Record], by: str, cell: Callable[[list[Recor
 
 
 def _row_groups(records: Sequence[Record], by: str) -> Iterator[tuple[str, list[Record]]]:
-    several_levels = len(group_by(records, "noise")) > 1
+    several_settings = len(group_by_setting(records)) > 1
     for name, group in group_by(records, by).items():
-        for noise, runs in group_by(group, "noise").items():
-            yield f"{name}, noise {noise:g}" if several_levels else name, runs
+        for setting, runs in group_by_setting(group).items():
+            yield f"{name}, {setting}" if several_settings else name, runs
