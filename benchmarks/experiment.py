@@ -1,7 +1,7 @@
 """An experiment: methods x problems x seeds x noise levels or conditions, and the report on them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
 from pathlib import Path
 from typing import get_args
@@ -22,7 +22,7 @@ class Experiment:
 
     The seeds are 0 to `seeds` - 1. `max_rows` caps the training rows. With `rule=None` nothing is judged.
     The methods named in `single_seed` run on seed 0 only. `max_runs` keeps each method's first runs.
-    `assess` maps each fit to further fields of its record.
+    `assess` maps each fit to further fields of its record. `raw` leaves black-box sets in their own units.
     """
 
     description: str = ""
@@ -34,6 +34,7 @@ class Experiment:
     conditions: Sequence[str | Condition] = ()
     max_rows: int | None = None
     max_runs: int | None = None
+    raw: bool = False
     rule: Rule | None = "strict"
     assess: Assessment | None = None
     report: Callable[[Sequence[Record], Path], str] = standard_report
@@ -57,6 +58,8 @@ class Experiment:
             raise ValueError(f"Each method needs a name of its own: {', '.join(names)}")
         conditions: list[Condition | None] = [*dict.fromkeys(map(select_condition, self.conditions))]
         levels, problems = dict.fromkeys(self.noise), select_problems(self.problems)
+        if self.raw:
+            problems = [replace(problem, raw=True) for problem in problems]
         samples = islice(product(range(self.seeds), levels, conditions or [None], problems), self.max_runs)
         return [
             Run(method, problem, seed, noise, self.max_rows, self.rule, condition, self.assess)

@@ -13,9 +13,11 @@ CACHE = Path("~/.cache/gpcore/pmlb")
 
 
 def locate(name: str, folder: Path | None = None) -> Path:
-    """The set's file in `folder`; without a folder, in the cache, downloaded on first use."""
+    """The set's file in `folder` or its `pmlb`; without a folder, in the cache, downloaded on first use."""
     relative = f"{name}/{name}.tsv.gz"
     path = Path(folder or CACHE).expanduser() / relative
+    if (nested := path.parents[1] / "pmlb" / relative).exists():
+        return nested
     if not path.exists():
         if folder is not None:
             raise FileNotFoundError(f"The data folder lacks the set {name}: put it at {path}")

@@ -49,15 +49,16 @@ def is_regular(problem: Problem) -> bool:
     X = problem.draw_inputs(PROBE_ROWS, rng)
     low, high = np.transpose(problem.box)
     X = np.choose(rng.integers(3, size=X.shape), [X, low, high])
-    divisors = (Formula(ast.unparse(node), truth.variables)(X) for node in _divisors(truth))
-    return bool(np.isfinite(truth(X)).all()) and not any(d.min() < 0 < d.max() for d in divisors)
+    values = (divisor(X) for divisor in divisors(truth))
+    return bool(np.isfinite(truth(X)).all()) and not any(d.min() < 0 < d.max() for d in values)
 
 
-def _divisors(formula: Formula) -> Iterator[ast.expr]:
+def divisors(formula: Formula) -> Iterator[Formula]:
+    """The parts of a formula at whose zeros it may have a pole."""
     for node in ast.walk(ast.parse(formula.text)):
         match node:
             case ast.BinOp(_, ast.Div(), divisor) | ast.BinOp(divisor, ast.Pow(), ast.UnaryOp(ast.USub())):
-                yield from _factors(divisor)
+                yield from (Formula(ast.unparse(factor), formula.variables) for factor in _factors(divisor))
 
 
 def _factors(node: ast.expr) -> list[ast.expr]:

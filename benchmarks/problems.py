@@ -12,7 +12,7 @@ from benchmarks import pmlb
 from benchmarks.draws import Draw
 from benchmarks.formulas import Formula
 
-Sampling = Literal["uniform", "decades", "even", "pmlb"]
+Sampling = Literal["uniform", "decades", "even", "pmlb", "all-rows", "lowest-x"]
 
 PMLB_TRAIN_SHARE = 0.75
 LOG_UNIFORM_SPAN = 100
@@ -44,6 +44,7 @@ class Problem:
     set of this name, up to `train_rows`. Test rows are uniform, or the other 25% of the set.
     `decades` is `uniform`, except that an input that spans a factor of 100 or more is log-uniform.
     `draws` gives inputs a sampling of their own. A black-box set is standardised unless it is `raw`.
+    `all-rows` and `lowest-x` are for a `MeasuredFile`.
     """
 
     name: str
@@ -78,7 +79,7 @@ class Problem:
 
     @property
     def is_generated(self) -> bool:
-        return self.sampling != "pmlb"
+        return self.sampling in ("uniform", "decades", "even")
 
     def check_data(self, data: Path | None) -> None:
         """Raise an error if the rows cannot be had."""

@@ -96,7 +96,15 @@ EXPERIMENTS = {
     "discovery-classic": _CLASSIC,
     "discovery-laws": _with_operon(_LAWS),
     "discovery-laws-noise": _noisy(_LAWS, 0.01),
+    "discovery-srsd": replace(
+        _FEYNMAN,
+        description="The default RGP on SRSD, by the numeric rule",
+        problems=["srsd"],
+        seeds=1,
+        rule="numeric",
+    ),
     "discovery-real": _with_operon(_REAL),
+    "discovery-real-raw": replace(_REAL, description="The same without standardising", raw=True),
     "discovery-ablation-laws": _ABLATION,
     "discovery-ablation-feynman": replace(
         _ABLATION,

@@ -36,7 +36,7 @@ def _removals(formula: Formula, typical_row: np.ndarray) -> Iterator[Edit]:
             case ast.Name(name) if name in formula.variables:
                 yield Edit.of(node, typical_row[formula.variables.index(name)])
             case ast.Call(ast.Name(name) as function) if name in _LINEAR_NEAR_ZERO:
-                yield Edit.of(function, "")._replace(text="")
+                yield Edit.of(function, "")._replace(text="")  # its brackets stay
 
 
 def _terms(formula: Formula) -> Iterator[ast.expr]:

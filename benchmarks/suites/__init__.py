@@ -1,30 +1,42 @@
 """The suites, read from the tables in this folder. Each table names its sources."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from benchmarks.draws import Draw
+from benchmarks.measured import MeasuredFile
 from benchmarks.problems import Problem
 
 
-def _parse_ranges(text: str) -> dict[str, tuple[float, float]]:
-    """Read `x=-1:1 y=0:2`."""
-    parts = (entry.replace("=", ":").split(":") for entry in text.split())
-    return {variable: (float(low), float(high)) for variable, low, high in parts}
+def _pairs(parse: Callable[[str], Any]) -> Callable[[str], dict[str, Any]]:
+    """A reader of `x=-1:1 y=0:2`, given a reader of one value."""
+    return lambda text: {name: parse(value) for name, value in (entry.split("=") for entry in text.split())}
+
+
+_PARSERS: dict[str, Callable[[str], Any]] = {
+    "ranges": _pairs(lambda text: tuple(map(float, text.split(":")))),
+    "draws": _pairs(lambda text: Draw(*text.split(":"))),
+    "start": _pairs(float),
+    "where": _pairs(str),
+    "inputs": str.split,
+    "train_rows": int,
+    "test_rows": int,
+}
 
 
 def _read_suites() -> dict[str, list[Problem]]:
-    parsers: dict[str, Any] = {"ranges": _parse_ranges, "train_rows": int, "test_rows": int}
     suites: dict[str, list[Problem]] = {}
     for table in sorted(Path(__file__).parent.glob("*.csv")):
         lines = table.read_text(encoding="utf-8").splitlines()
         for row in csv.DictReader(line for line in lines if not line.startswith("#")):
             memberships = row.pop("suites").split()
-            fields = {column: parsers.get(column, str)(text) for column, text in row.items()}
+            fields = {column: _PARSERS.get(column, str)(text) for column, text in row.items() if text}
+            kind = MeasuredFile if "file" in fields else Problem
             for suite in memberships:
-                suites.setdefault(suite, []).append(Problem(**fields, suite=suite))
+                suites.setdefault(suite, []).append(kind(**fields, suite=suite))
     return suites
 
 

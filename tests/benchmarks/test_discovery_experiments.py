@@ -35,7 +35,7 @@ def test_size_and_time_count_recovered_runs_only(tmp_path):
         record("operon", 0, error="failed"),
     ]
     report = recovery_report(records, tmp_path)
-    assert "| rgp | 0 | 2 | 50.0 (9-91) | 1.4 | 0.25 |" in report
+    assert "| rgp | noise 0 | 2 | 50.0 (9-91) | 1.4 | 0.25 |" in report
     assert (tmp_path / "rate-and-time-noise-0.png").exists()
 
 
@@ -48,6 +48,6 @@ def test_real_data_is_compared_with_ridge_split_by_split(tmp_path):
         record("operon", 0, size=50),
     ]
     report = real_data_report(records, tmp_path)
-    assert "| rgp | 2 | 0.75 | 0.75 | 15 | 0 | 0 | 0.1 |" in report
-    assert "| rgp | 1 | 0.9 | 0.9 | 10 | 0 | 0 | 0 |" in report
-    assert "| operon | 1 | -inf | -inf | 50 | 1 | 0 | inf |" in report
+    assert "| rgp | 2 | 0.75 | 0.75 | 15 | 0 | 0 | 0 | 0.1 |" in report
+    assert "| rgp | 1 | 0.9 | 0.9 | 10 | 0 | 0 | 0 | 0 |" in report
+    assert "| operon | 1 | -inf | -inf | 50 | 1 | 0 | 1 | inf |" in report

@@ -35,12 +35,13 @@ def server(tmp_path, monkeypatch):
 def test_suites_have_their_published_sizes():
     sizes = {"nguyen": 12, "nguyen-star": 12, "r": 3, "r-star": 3, "livermore": 22, "constant": 8, "jin": 6}
     sizes |= {"laser-nguyen": 12, "vladislavleva": 8, "feynman": 116, "strogatz": 14, "black-box": 19}
+    sizes |= {"srsd": 120, "srsd-easy": 30, "srsd-hard": 50, "first-principles": 10, "nist": 26}
     assert {name: len(SUITES[name]) for name in sizes} == sizes
 
 
 def test_every_generated_problem_is_finite_and_varies():
     for problem in select_problems(SUITES):
-        if problem.sampling != "pmlb":
+        if problem.is_generated:
             X, y, _, y_test = problem.split(seed=0)
             assert X.shape == (problem.train_rows, len(problem.ranges)), problem.name
             assert np.isfinite([*y, *y_test]).all() and y.std() > 0, problem.name
