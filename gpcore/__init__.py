@@ -3,22 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gpcore.choosing.finish import FrontEntry
 from gpcore.fitting.atoms import Atoms, Term
 from gpcore.fitting.cholesky import solve_symmetric
-from gpcore.fitting.critic import Critic, Verdict, best_verdicts
 from gpcore.fitting.data import Data
-from gpcore.fitting.description import Description, n_free_constants
-from gpcore.fitting.front import Finisher, FrontEntry
 from gpcore.fitting.jacobian import jacobian
 from gpcore.fitting.named_readouts import READOUTS
+from gpcore.fitting.noise import Noise
 from gpcore.fitting.objective import Objective, OutputObjective
-from gpcore.fitting.poles import Probes
 from gpcore.fitting.readouts import Readout, ReadoutObjective
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.fitting.scales import Scale, off_scale, on_scale
-from gpcore.fitting.snapping import rounded
 from gpcore.fitting.sparse import SparseSearch
-from gpcore.fitting.tidying import Tidier
 from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
 from gpcore.programs.nodes import NODE, subtree
@@ -80,12 +76,9 @@ __all__ = [
     "Atoms",
     "Budget",
     "Costs",
-    "Critic",
     "Data",
-    "Description",
     "Elite",
     "EpsilonLexicase",
-    "Finisher",
     "FormulaMixin",
     "FormulaRegressor",
     "Front",
@@ -101,12 +94,12 @@ __all__ = [
     "LossCache",
     "Mutations",
     "Nesting",
+    "Noise",
     "Objective",
     "Observer",
     "Operator",
     "OutputObjective",
     "Population",
-    "Probes",
     "Program",
     "RampedHalfAndHalf",
     "Readout",
@@ -124,18 +117,15 @@ __all__ = [
     "SymbolicRegressor",
     "Term",
     "Threads",
-    "Tidier",
     "Tournament",
     "TreeVariation",
     "Tuner",
     "Variation",
-    "Verdict",
     "WithGuesses",
     "Work",
     "Workers",
     "__version__",
     "batches",
-    "best_verdicts",
     "checked_inputs",
     "checked_outputs",
     "checked_targets",
@@ -148,7 +138,6 @@ __all__ = [
     "jacobian",
     "kernel",
     "load",
-    "n_free_constants",
     "off_scale",
     "on_scale",
     "parse",
@@ -163,7 +152,6 @@ __all__ = [
     "require_integer",
     "require_probability",
     "resume",
-    "rounded",
     "row_map",
     "row_sums",
     "save",

@@ -43,10 +43,12 @@ class LaSERClassifier(ClassifierMixin, LaSEREstimator):
         chances[~np.isfinite(warn_of_gaps(chances.sum(axis=1)))] = self.class_prior_
         return chances
 
-    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
+    def _training_data(self, X: Any, y: Any, sample_weight: Any, sigma: Any) -> Data:
         if not self._classifies:
             raise ValueError(f"learner must be 'logistic' or a scikit-learn classifier, not {self.learner!r}")
-        data = super()._training_data(X, y, sample_weight)
+        if sigma is not None:
+            raise ValueError("classes have no sigma: use sample_weight")
+        data = super()._training_data(X, y, sample_weight, sigma)
         self.class_prior_ = np.bincount(data.y.astype(np.intp), data.shares, len(self.classes_))
         if np.count_nonzero(self.class_prior_) < 2:
             raise ValueError("sample_weight leaves only one class: at least two classes need weight")

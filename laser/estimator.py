@@ -218,7 +218,7 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         elif self._is_readout and self._rows is not None:
             outcome = finish_readout(self._run, self._rows, self.parsimony, self._tidying_deadline)
         elif self._learner is None or self._learner in LINES:
-            outcome = finish_formula(self._run, self.parsimony, self._tidying_deadline)
+            outcome = finish_formula(self._run, self.loss, self.parsimony, self._tidying_deadline)
         else:
             outcome = finish_program(self._run, self._run.objective, self.parsimony)
         self._model: Any = outcome.model
@@ -226,6 +226,8 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         self.programs_, self.learner_, self.front_ = outcome.programs, outcome.learner, outcome.front
         if isinstance(outcome.model, Program):
             self.formula_ = outcome.model
+        if outcome.finished:
+            self._report_noise(outcome.finished.noise, outcome.finished.outliers)
 
     def _finish_team(self, task: Task) -> Outcome:
         members = self._team.members(task, self._run, self._fills_every_place)

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore import Data, Finisher, Grammar, Program, RegressionObjective, Rewriter, Run
+from gpcore import Costs, Data, Grammar, Program, RegressionObjective, Rewriter, Run
+from gpcore.choosing import Finish, Finished, structure_nats, whole_formulas
 from laser.learners import LINES, Line
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
 from laser.team import Task, linear_formula
-
-_NATS_A_NODE = 1.5
 
 
 class ProgramEntry(NamedTuple):
@@ -34,42 +33,48 @@ class Outcome(NamedTuple):
     learner: Any
     front: list[Any]
     parts_of: Callable[[Program], Parts] | None = None  # each entry of a front of formulas
+    finished: Finished | None = None
 
 
-def finish_formula(run: Run, parsimony: bool, deadline: float) -> Outcome:
+def finish_formula(run: Run, loss: Any, parsimony: bool, deadline: float) -> Outcome:
     """Finish one program whose learner is a line, or that has none."""
     objective: Any = run.objective
-    programs, costs = [elite.program for elite in run.front], run.strategy.grammar.costs
+    programs, grammar, polish = (
+        [elite.program for elite in run.front],
+        run.strategy.grammar,
+        bool(run.strategy.tuner),
+    )
     if isinstance(objective, RegressionObjective):
-        finisher = Finisher(objective, costs)
-        formulas = finisher.formulas(programs, polish=run.strategy.tuner is not None)
-    else:
-        finisher = Finisher(RegressionObjective(objective.data, loss=objective.loss), costs)
-        formulas = [objective.model(program).simplify() for program in programs]
-    front = finisher.front(formulas)
-    if parsimony and run.strategy.tuner is not None and finisher.objective.linear_scaling:
-        front = finisher.tidied_front(front, run.strategy.grammar.with_room_for_a_line().permits, deadline)
-    formula = (finisher.choose(front) if parsimony else front[-1]).formula
-    parts_of = partial(_parts_of_one, has_line=finisher.objective.linear_scaling)
-    return Outcome(formula, *parts_of(formula), front, parts_of)
+        formulas, has_line = whole_formulas(objective, programs, polish), objective.linear_scaling
+    else:  # a ridge's line must stay shrunk
+        formulas, has_line, polish = (
+            [objective.model(program).simplify() for program in programs],
+            True,
+            False,
+        )
+    allowed = grammar.with_room_for_a_line().permits
+    finish = Finish(
+        objective.data, loss, grammar.costs, polish, polish and has_line, parsimony, allowed, deadline
+    )
+    finished, parts_of = finish(formulas), partial(_parts_of_one, has_line=has_line)
+    return Outcome(finished.formula, *parts_of(finished.formula), finished.front, parts_of, finished)
 
 
 def finish_readout(run: Run, data: Data, parsimony: bool, deadline: float) -> Outcome:
     """Finish one program under a closed-form readout. Noise biases its fit, so y itself has the last word."""
-    finisher = Finisher(RegressionObjective(data, linear_scaling=False), run.strategy.grammar.costs)
-    rewriter = Rewriter(data.sample(256).X)
+    plain, rewriter = RegressionObjective(data, linear_scaling=False), Rewriter(data.sample(256).X)
     sources: dict[Program, Program] = {}  # the program in each formula
     with np.errstate(all="ignore"):
         for program, _ in run.front:
             rough = rewriter.plain(run.objective.model(program))
-            sources |= dict.fromkeys(finisher.formulas([rough], polish=True), program)
-    front = finisher.front([*sources, finisher.objective.best_constant])
-    if parsimony and (rough := finisher.choose(front).formula) in sources:
-        sources |= dict.fromkeys(finisher.tidied(rough, lambda _: True, deadline), sources[rough])
-        front = finisher.front([*sources, finisher.objective.best_constant])
-    formula = (finisher.choose(front) if parsimony else front[-1]).formula
-    parts = {each: ([sources.get(each, each).with_names(data.names)], None) for each, _, _ in front}
-    return Outcome(formula, *parts[formula], front, parts.__getitem__)
+            sources |= dict.fromkeys(whole_formulas(plain, [rough], polish=True), program)
+    finish = Finish(data, costs=run.strategy.grammar.costs, parsimony=parsimony, deadline=deadline)
+    finished = finish([*sources, plain.best_constant])
+    parts = {
+        formula: ([sources.get(source, source).with_names(data.names)], None)
+        for formula, source in finished.sources.items()
+    }
+    return Outcome(finished.formula, *parts[finished.formula], finished.front, parts.__getitem__, finished)
 
 
 def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Outcome:
@@ -80,7 +85,7 @@ def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Ou
         for program, loss in zip(tidied(programs, run.strategy.grammar, objective.data), losses, strict=True)
     ]
     front = _improving(sorted(entries, key=lambda entry: (entry.size, entry.loss)))
-    program = (_briefest(front, objective) if parsimony else front[-1]).formula
+    program = (_briefest(front, objective, run.strategy.grammar.costs) if parsimony else front[-1]).formula
     learner = objective.fit_learner(program)
     return Outcome(LearnedModel([program], learner), [program], learner, front)
 
@@ -107,7 +112,7 @@ def finish_team(
     lesser = [fit(inputs[:count], task.rows) for count in counts]
     parts = {linear_formula(each, task.rows): (list(each.programs), each.learner) for each in lesser}
     parts[formula] = members, model.learner
-    front = Finisher(RegressionObjective(data), task.costs).front(list(parts))
+    front = Finish(data, costs=task.costs, parsimony=False)(parts).front
     return Outcome(formula, members, model.learner, front, parts.__getitem__)
 
 
@@ -125,14 +130,14 @@ def _improving(entries: Iterable[ProgramEntry]) -> list[ProgramEntry]:
     return front
 
 
-def _briefest(front: Sequence[ProgramEntry], objective: LearnerObjective) -> ProgramEntry:
+def _briefest(front: Sequence[ProgramEntry], objective: LearnerObjective, costs: Costs) -> ProgramEntry:
     """Return the entry that takes the fewest nats to state with its errors; under another loss, the best."""
     if not objective.classifies and (objective.loss != "squared" or front[-1].loss <= objective.exact_loss):
         return front[-1]
 
     def nats(entry: ProgramEntry) -> float:
         a_row = entry.loss if objective.classifies else math.log(entry.loss) / 2
-        return len(objective.data) * a_row + _NATS_A_NODE * entry.size
+        return len(objective.data) * a_row + structure_nats(entry.formula, objective.data.X.shape[1], costs)
 
     return min(front, key=nats)
 

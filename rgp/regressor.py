@@ -12,9 +12,9 @@ from gpcore import (
     DEFAULT_OPERATORS,
     Allowance,
     Budget,
+    Costs,
     Data,
     Elite,
-    Finisher,
     FormulaMixin,
     FrontEntry,
     Mutations,
@@ -29,7 +29,8 @@ from gpcore import (
     TreeVariation,
     require_integer,
 )
-from rgp.discovery.finishing import finished_front
+from gpcore.choosing import Finish, whole_formulas
+from gpcore.fitting import LossLike
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import DISCOVERY_POOL, Discovery
@@ -51,6 +52,8 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
 
     Parameters
     ----------
+    loss : by default "auto", which chooses the noise together with the formula; with standard stages or an
+        `objective`, it means "squared"
     stages : a limit on the number of stages; 300 if no limit is given
     stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
         cluster. It affects the result, and the workers do not. By default 12, and 1 for standard GP
@@ -67,7 +70,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
 
     Attributes
     ----------
-    formula_, front_, n_evaluations_, stop_reason_ : as for `SymbolicRegressor`
+    formula_, front_, noise_, outliers_, n_evaluations_, stop_reason_ : as for `SymbolicRegressor`
     history_ : a `StageRecord` for each stage
     n_candidates_ : the programs made, repeats included
     model_ : what predicts: `formula_`, unless the objective's readout cannot be written as one
@@ -75,6 +78,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
 
     operators: Sequence[str | Operator] = (*DEFAULT_OPERATORS, "tanh", "pow")
     constant_steps: int = 3
+    loss: LossLike = "auto"
     population_size: int = 500
     generations: int = 30
     stages: int | None = None
@@ -101,6 +105,7 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
             "constant_steps": 0,
             "linear_scaling": False,
             "discovery": None,
+            "loss": "squared",
             "max_evaluations": 2_000_000,
             "max_candidates": 10_000_000,
         }
@@ -187,18 +192,32 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         self.n_candidates_ = self._run.work.candidates
         if isinstance(planner, StandardPlanner) and not (self.warm_start or planner.strategy.tuner):
             planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
+        grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
+        costs, finish = grammar.costs, Finish(objective.data, self.loss, grammar.costs, polish, tidies=False)
         if isinstance(objective, Problem):
-            self.front_, chosen = finished_front(objective, planner)
-            self._adopt(chosen.formula)
-            return
-        costs = planner.strategy.grammar.costs
-        if isinstance(objective, RegressionObjective):
-            finisher = Finisher(objective, costs)
-            self.front_ = finisher.front(
-                finisher.formulas(planner.programs(), polish=self.constant_steps > 0)
+            finished = replace(finish, allowed=grammar.permits)(
+                planner.programs(), planner.seen(objective).judged
             )
-            self._adopt((finisher.choose(self.front_) if self.linear_scaling else self.front_[-1]).formula)
+        elif isinstance(objective, RegressionObjective):
+            loss = (
+                "squared"
+                if objective.loss.error is None
+                else self.loss
+                if self.objective is None
+                else objective.loss
+            )
+            formulas = whole_formulas(objective, planner.programs(), polish)
+            finished = replace(finish, loss=loss, parsimony=self.linear_scaling)(formulas)
+        else:
+            self._finish_under(objective, costs)
             return
+        self.front_ = finished.front
+        self._adopt(finished.formula)
+        self._report_noise(finished.noise, finished.outliers)
+
+    def _finish_under(self, objective: Objective, costs: Costs) -> None:
+        """A user's objective has the last word on its own programs."""
+        planner = self._run.planner
         self.__dict__.pop("formula_", None)
         front = [(program.with_names(objective.data.names), loss) for program, loss in planner.front]
         self.model_ = objective.model(front[-1][0])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import gpcore
+from gpcore import choosing, fitting
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -15,7 +16,7 @@ MAY_IMPORT = {
     "benchmarks": {"gpcore", "laser", "rgp"},
     "bench": {"gpcore", "laser", "rgp", "benchmarks"},
 }
-LAYERS = ["runtime", "programs", "fitting", "search", "interface"]
+LAYERS = ["runtime", "programs", "fitting", "choosing", "search", "interface"]
 
 
 def imported_names(folder):
@@ -46,7 +47,8 @@ def test_layers_import_only_those_below_them(layer):
 @pytest.mark.parametrize("package", ["laser", "rgp"])
 def test_the_algorithms_use_only_what_gpcore_exports(package):
     used = {name.removeprefix("gpcore.") for name in imported_names(package) if name.startswith("gpcore.")}
-    assert used <= set(gpcore.__all__)
+    offered = {f"{layer.__name__[7:]}.{name}" for layer in (choosing, fitting) for name in layer.__all__}
+    assert used <= {*gpcore.__all__, *offered}
 
 
 def test_importing_gpcore_leaves_slow_and_optional_libraries_alone(python):

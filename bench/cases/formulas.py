@@ -12,7 +12,8 @@ from bench.options import Options
 from bench.searches import friedman
 from benchmarks.recovery import judge
 from benchmarks.suites import select_problems
-from gpcore import Critic, Data, Program, Rewriter, SymbolicRegressor, Tidier, jacobian, load, parse, save
+from gpcore import Data, Program, Rewriter, SymbolicRegressor, jacobian, load, parse, save
+from gpcore.choosing import Scorer, Tidier
 
 
 def formulas(options: Options) -> Iterator[Comparison]:
@@ -42,7 +43,8 @@ def _term(rng: np.random.Generator) -> str:
 
 
 def _tidy(formula: Program, data: Data) -> None:
-    Tidier(Critic(data), Rewriter(data.X)).tidy(formula)
+    scorer = Scorer(data)
+    Tidier(scorer.near(scorer.fitter.constant), Rewriter(data.X)).tidy(formula)
 
 
 def files(options: Options) -> Iterator[Comparison]:

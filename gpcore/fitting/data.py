@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,15 +16,23 @@ from gpcore.programs.tree import MAX_COLUMNS, Names
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Finite float64 rows with their targets and positive weights."""
+    """Finite float64 rows with their targets and positive weights.
+
+    `sigma` is the standard deviation of a row of weight 1, or 0 if that is not known. The first `pinned`
+    rows are rare and telling, so samples keep them.
+    """
 
     X: np.ndarray
     y: np.ndarray
     weights: np.ndarray
     names: Names = None
+    sigma: float = 0.0
+    pinned: int = 0
 
     @classmethod
-    def checked(cls, X: Any, y: Any, sample_weight: Any = None, names: Names = None) -> Data:
+    def checked(
+        cls, X: Any, y: Any, sample_weight: Any = None, names: Names = None, sigma: Any = None
+    ) -> Data:
         """Check and convert what a user passed. Rows of zero weight are left out."""
         X = as_matrix(X, np.float64)
         if not X.size or X.shape[1] > MAX_COLUMNS:
@@ -33,6 +41,13 @@ class Data:
             )
         require_finite(X, "X", names)
         y = _per_row(y, "y", len(X))
+        if sigma is not None:
+            if sample_weight is not None:
+                raise ValueError("give sigma or sample_weight, not both: each says how precise the rows are")
+            spreads = _per_row(np.full(len(X), sigma) if np.ndim(sigma) == 0 else sigma, "sigma", len(X))
+            if (least := float(spreads.min())) <= 0:
+                raise ValueError(f"sigma must be positive, but row {spreads.argmin()} has {least}")
+            return cls(X, y, np.square(np.maximum(least / spreads, 1e-100)), names, least)
         if sample_weight is None:
             return cls(X, y, np.ones(len(X)), names)
         weights = _per_row(sample_weight, "sample_weight", len(X))
@@ -49,13 +64,27 @@ class Data:
         return len(self.y)
 
     def __getitem__(self, rows: Any) -> Data:
-        return Data(self.X[rows], self.y[rows], self.weights[rows], self.names)
+        return Data(self.X[rows], self.y[rows], self.weights[rows], self.names, self.sigma)
+
+    def __add__(self, other: Data) -> Data:
+        """Return these rows, and then the other's."""
+        pairs = (self.X, other.X), (self.y, other.y), (self.weights, other.weights)
+        X, y, weights = map(np.concatenate, pairs)
+        return Data(X, y, weights, self.names, self.sigma)
 
     def sample(self, n_rows: int, seed: int = 0) -> Data:
         """Return at most `n_rows` rows, the same ones for the same seed."""
         if len(self) <= n_rows:
             return self
-        return self[np.sort(np.random.default_rng(seed).choice(len(self), n_rows, replace=False))]
+        return replace(self[self.sampled_rows(n_rows, seed)], pinned=min(self.pinned, n_rows // 4))
+
+    def sampled_rows(self, n_rows: int, seed: int = 0) -> np.ndarray:
+        """Return the rows of that sample, of which the pinned ones fill at most a quarter."""
+        if len(self) <= n_rows:
+            return np.arange(len(self))
+        rng, kept = np.random.default_rng(seed), min(self.pinned, n_rows // 4)
+        drawn = kept + np.sort(rng.choice(len(self) - kept, n_rows - kept, replace=False))
+        return np.concatenate([np.arange(kept), drawn])
 
     @cached_property
     def shares(self) -> np.ndarray:
@@ -89,11 +118,11 @@ class Data:
         return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Data, (self.X, self.y, self.weights, self.names)
+        return Data, (self.X, self.y, self.weights, self.names, self.sigma, self.pinned)
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(repr(self.sigma).encode())
         for start in range(0, len(self), 2**16):
             for array in self.X, self.y, self.weights:
                 digest.update(np.ascontiguousarray(array[start : start + 2**16]).data)
@@ -107,6 +136,11 @@ def require_finite(array: np.ndarray, what: str, names: Any = None) -> None:
     column = f", column {place[1] if names is None else repr(names[place[1]])}" if array.ndim == 2 else ""
     found = "NaN (a missing value)" if np.isnan(array[place]) else "infinity"
     raise ValueError(f"{what} contains {found} in row {place[0]}{column}")
+
+
+def require_squarable(y: np.ndarray) -> None:
+    if not abs(y).max() < 1e150:
+        raise ValueError("y has values over 1e150, whose squares overflow: rescale it")
 
 
 def _per_row(values: Any, what: str, n_rows: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpcore.fitting.parameters import FIXED_SLOT, all_free
 from gpcore.fitting.projection import multiply
 from gpcore.programs.nodes import ADD, CONSTANT, MUL, SUB, VARIABLE, second_child
 from gpcore.programs.population import Population
@@ -45,14 +46,14 @@ def jacobian(program: Program, X: Any) -> np.ndarray:
     if not len(X):
         return np.empty((0, len(program.constants)), X.dtype)
     ledger = new_ledger(population, padded_rows(X.T, X.dtype))
-    count = _differentiate(population.nodes, ledger, np.empty(0))
+    count = _differentiate(population.nodes, ledger, all_free(population).of_node)
     raise_failure()
     return ledger.adjoints[ledger.adjoint_rows[ledger.constant_nodes[:count]], : len(X)].T
 
 
 @kernel
-def _differentiate(tree: np.ndarray, ledger: Ledger, kept: np.ndarray) -> int:
-    count = find_constants(tree, ledger, kept)
+def _differentiate(tree: np.ndarray, ledger: Ledger, slots: np.ndarray) -> int:
+    count = find_constants(tree, ledger, slots)
     forward(tree, ledger, np.bool_(True))
     copy_row(ledger.values.shape[1], row(ledger.adjoints, 0), 1.0)
     backward(tree, ledger)
@@ -60,23 +61,14 @@ def _differentiate(tree: np.ndarray, ledger: Ledger, kept: np.ndarray) -> int:
 
 
 @inner_kernel
-def find_constants(tree: np.ndarray, ledger: Ledger, kept: np.ndarray) -> int:
-    """List the constants whose values are not among the sorted `kept`."""
+def find_constants(tree: np.ndarray, ledger: Ledger, slots: np.ndarray) -> int:
+    """List the constants that are not fixed. `slots` has an entry for each node."""
     count = 0
     for at in range(len(tree)):
         ledger.constants_before[at], ledger.constant_nodes[count] = count, at
-        count += tree[at].code == CONSTANT and not _is_among(tree[at].value, kept)
+        count += tree[at].code == CONSTANT and slots[at] != FIXED_SLOT
     ledger.constants_before[len(tree)] = count
     return count
-
-
-@inner_kernel
-def _is_among(value: float, ordered: np.ndarray) -> bool:
-    low, count = 0, len(ordered)
-    while count > 1:
-        low += (count // 2) * (ordered[low + count // 2] <= value)
-        count -= count // 2
-    return count == 1 and ordered[low] == value
 
 
 @inner_kernel

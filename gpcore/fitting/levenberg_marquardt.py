@@ -7,10 +7,12 @@ import numpy as np
 from gpcore.fitting.cholesky import solve_symmetric
 from gpcore.fitting.jacobian import Ledger, backward, find_constants, forward, new_ledger, value_of
 from gpcore.fitting.output_fits import fit_output
+from gpcore.fitting.parameters import OWN_SLOT, Slots
 from gpcore.fitting.projection import (
     FEATURE,
     RESIDUAL,
     dot,
+    multiply,
     new_frame,
     remove,
     remove_basis,
@@ -31,30 +33,53 @@ MAX_CONSTANTS = 256  # a program with more keeps them as they are: a step costs 
 _GRADIENT, _DIAGONAL, _DAMPING, _STEP, _SAVED, _GRAM = range(6)
 _finite_or_zero = row_map(lambda value: np.where(np.isfinite(value), value, 0))
 _two_dots = row_sums(lambda a, b, c: (a * b, a * c))
+_add = row_map(lambda a, b: a + b)
 _four_dots = row_sums(lambda a, b, c, d, e: (a * b, a * c, a * d, a * e))
 
 
 def fit_constants(
-    population: Population, columns: np.ndarray, target: Target, steps: int, tolerance: float
+    population: Population, slots: Slots, columns: np.ndarray, target: Target, steps: int, tolerance: float
 ) -> int:
     """Improve the constants in place; return the passes made over the data, at most steps + 1 a program.
 
     A program stops early once a step promises to cut its error by less than the share `tolerance`.
     """
     ledger = new_ledger(population, columns)
-    largest = min(len(ledger.values) // 2 + 1, MAX_CONSTANTS)
-    system = scratch_rows("system", _GRAM + largest, largest, np.dtype(float))
+    frame, system = new_frame(target), _new_system(ledger)
     passes = _fit_all(
-        population.nodes, population.starts, ledger, target, new_frame(target), system, steps, tolerance
+        population.nodes, population.starts, slots, ledger, target, frame, system, steps, tolerance
     )
     raise_failure()
     return passes
+
+
+def measure_fits(
+    population: Population, slots: Slots, columns: np.ndarray, target: Target, least_error: float
+) -> np.ndarray:
+    """Return a row of summed losses, and a row of the nats that the data tell of each program's constants.
+
+    Those are 0.5*logdet(I + R F R), for the Fisher information F and the constants' own sizes R. F takes the
+    noise from the residuals, whose squared sum counts as at least `least_error`.
+    """
+    ledger, results = new_ledger(population, columns), np.zeros((2, len(population)))
+    frame, system = new_frame(target), _new_system(ledger)
+    _measure_all(
+        population.nodes, population.starts, slots, ledger, target, frame, system, least_error, results
+    )
+    raise_failure()
+    return results
+
+
+def _new_system(ledger: Ledger) -> np.ndarray:
+    largest = min(len(ledger.values) // 2 + 1, MAX_CONSTANTS)
+    return scratch_rows("system", _GRAM + largest, largest, np.dtype(float))
 
 
 @kernel
 def _fit_all(
     nodes: np.ndarray,
     starts: np.ndarray,
+    slots: Slots,
     ledger: Ledger,
     target: Target,
     frame: np.ndarray,
@@ -65,8 +90,8 @@ def _fit_all(
     weigh(target, frame, row(target.rows, WEIGHTS))
     passes = 0
     for start in starts:
-        tree = subtree(nodes, start)
-        count = find_constants(tree, ledger, target.kept)
+        tree, own = subtree(nodes, start), Slots(slots.of_node[start:], slots.bounds)
+        count = find_constants(tree, ledger, own.of_node)
         if not 0 < count <= MAX_CONSTANTS:
             continue
         loss, error, damping = np.inf, 0.0, 1e-2
@@ -79,21 +104,59 @@ def _fit_all(
                     break
                 loss, damping = new_loss, max(damping * 0.1, 1e-14)
                 # A flat output gets no slope, which would hide every constant from the fit.
-                error = _linearise(tree, ledger, target, frame, slope or 1.0, system, count)
+                error = _linearise(tree, own, ledger, target, frame, slope or 1.0, system, count)
             elif step == 0:
                 break
             else:
-                _move(tree, ledger, system, count, 0.0)
+                _move(tree, own, ledger, system, count, 0.0)
                 damping = max(damping * 30, 1e-6)
             if step == steps or not _solve(system, count, damping) > tolerance * error:
                 break
-            _move(tree, ledger, system, count, 1.0)
+            _move(tree, own, ledger, system, count, 1.0)
     return passes
 
 
+@kernel
+def _measure_all(
+    nodes: np.ndarray,
+    starts: np.ndarray,
+    slots: Slots,
+    ledger: Ledger,
+    target: Target,
+    frame: np.ndarray,
+    system: np.ndarray,
+    least_error: float,
+    results: np.ndarray,
+) -> None:
+    weigh(target, frame, row(target.rows, WEIGHTS))
+    for index, start in enumerate(starts):
+        tree, own = subtree(nodes, start), Slots(slots.of_node[start:], slots.bounds)
+        count = find_constants(tree, ledger, own.of_node)
+        forward(tree, ledger, np.bool_(True))
+        results[0, index], slope, _ = fit_output(target, frame, value_of(tree, ledger, np.int64(0)))
+        if 0 < count <= MAX_CONSTANTS and results[0, index] < np.inf:
+            error = _linearise(tree, own, ledger, target, frame, slope, system, count)
+            results[1, index] = _information(system, count, max(error, least_error) / target.n_rows)
+
+
 @inner_kernel
+def _information(system: np.ndarray, count: int, variance: float) -> float:
+    for i in range(count):
+        system[_GRAM + i, i] = system[_DIAGONAL, i]
+        for j in range(i + 1):
+            system[_GRAM + j, i] *= system[_SAVED, i] * system[_SAVED, j] / variance
+        system[_GRAM + i, i] = 1 + (1 + 1e-14) * system[_GRAM + i, i]  # rounding must leave it positive
+    solve_symmetric(system[_GRAM:], system[_GRADIENT], system[_STEP], count)
+    nats = 0.0
+    for i in range(count):
+        nats -= np.log(system[_GRAM + i, i]) if 0 < system[_GRAM + i, i] < 1 else 0.0
+    return nats
+
+
+@kernel
 def _linearise(
     tree: np.ndarray,
+    slots: Slots,
     ledger: Ledger,
     target: Target,
     frame: np.ndarray,
@@ -109,9 +172,9 @@ def _linearise(
     write_sensitivity(target, frame, output, slope, row(ledger.adjoints, 0))
     backward(tree, ledger)
     feature_length = dot(n_rows, feature, feature)[0] if np.isnan(target.slope) else 0.0
+    _gather_columns(tree, slots, ledger, residual, n_rows, count)
     for i in range(count):
         column = _column(ledger, i)
-        _finite_or_zero(n_rows, column, row(ledger.adjoints, ledger.adjoint_rows[ledger.constant_nodes[i]]))
         level = dot(n_rows, column, column)[0]
         remove_basis(frame, len(frame), n_rows, column)
         if feature_length > 0:
@@ -131,6 +194,37 @@ def _linearise(
 
 
 @inner_kernel
+def _gather_columns(
+    tree: np.ndarray, slots: Slots, ledger: Ledger, residual: Any, n_rows: int, count: int
+) -> None:
+    """Give each slot one column, its first constant's. Others get zeros, as does a slot held by a bound."""
+    for i in range(count):
+        node = ledger.constant_nodes[i]
+        _finite_or_zero(n_rows, _column(ledger, i), row(ledger.adjoints, ledger.adjoint_rows[node]))
+    for i in range(count - 1, -1, -1):
+        node, column = ledger.constant_nodes[i], _column(ledger, i)
+        slot = slots.of_node[node]
+        if slot == OWN_SLOT:
+            continue
+        first = _first_in_slot(slots, ledger, i)
+        pull = dot(n_rows, column, residual)[0]
+        if first < i:
+            _add(n_rows, _column(ledger, first), _column(ledger, first), column)
+        bound = slots.bounds[slot, 1] if pull > 0 else slots.bounds[slot, 0]
+        if first < i or tree[node].value == bound:
+            multiply(n_rows, column, column, 0.0)
+
+
+@inner_kernel
+def _first_in_slot(slots: Slots, ledger: Ledger, constant: int) -> int:
+    slot = slots.of_node[ledger.constant_nodes[constant]]
+    for earlier in range(constant if slot != OWN_SLOT else 0):
+        if slots.of_node[ledger.constant_nodes[earlier]] == slot:
+            return earlier
+    return constant
+
+
+@inner_kernel
 def _column(ledger: Ledger, constant: int) -> Any:
     return row(ledger.adjoints, ledger.constant_nodes[constant])
 
@@ -144,7 +238,11 @@ def _solve(system: np.ndarray, count: int, damping: float) -> float:
 
 
 @inner_kernel
-def _move(tree: np.ndarray, ledger: Ledger, system: np.ndarray, count: int, length: float) -> None:
+def _move(
+    tree: np.ndarray, slots: Slots, ledger: Ledger, system: np.ndarray, count: int, length: float
+) -> None:
     for i in range(count):
-        moved = system[_SAVED, i] + length * system[_STEP, i]
-        tree[ledger.constant_nodes[i]].value = moved if np.isfinite(moved) else system[_SAVED, i]
+        node, slot = ledger.constant_nodes[i], slots.of_node[ledger.constant_nodes[i]]
+        moved = system[_SAVED, i] + length * system[_STEP, _first_in_slot(slots, ledger, i)]
+        moved = moved if np.isfinite(moved) else system[_SAVED, i]
+        tree[node].value = min(max(moved, slots.bounds[slot, 0]), slots.bounds[slot, 1])

@@ -28,8 +28,28 @@ def _huber(y: Any, prediction: Any) -> Any:
     return np.where(size < HUBER_THRESHOLD, 0.5 * size * size, HUBER_THRESHOLD * (size - HUBER_THRESHOLD / 2))
 
 
+def _poisson_deviance(y: Any, mean: Any) -> Any:
+    return np.where(mean < 0, np.inf, 2 * (np.where(y > 0, y * np.log(y / mean), 0) - y + mean))
+
+
+def _relative_deviance(y: Any, mean: Any) -> Any:
+    """Its minimum is that of least squares with the weights 1/mean**2."""
+    return 2 * (y / mean - 1 - np.log(y / mean))
+
+
+# A search that has no noise model stands one of these in for it.
 LOSSES = {
+    "auto": Loss(None, degree=2),
     "squared": Loss(None, degree=2),
+    "relative": Loss(Operator("relative", _relative_deviance, lambda y, p: (0, 2 * (p - y) / (p * p)))),
+    "poisson": Loss(Operator("poisson", _poisson_deviance, lambda y, p: (0, 2 * (1 - y / p)))),
+    "bernoulli": Loss(
+        Operator(
+            "bernoulli",
+            lambda y, p: 2 * (np.maximum(p, 0) - y * p + np.log1p(np.exp(-abs(p)))),
+            lambda y, p: (0, 2 / (1 + np.exp(-p)) - 2 * y),
+        )
+    ),
     "absolute": Loss(
         Operator("absolute", lambda y, p: abs(p - y), lambda y, p: (0, np.sign(p - y))), degree=1
     ),
@@ -38,6 +58,10 @@ LOSSES = {
     ),
 }
 LossLike = str | Loss | Callable[[Any, Any], Any]
+
+
+def names_a_noise(loss: LossLike) -> bool:
+    return isinstance(loss, str) and loss in ("auto", "squared", "relative", "poisson", "bernoulli")
 
 
 def as_loss(loss: LossLike) -> Loss:

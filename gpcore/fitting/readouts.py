@@ -17,9 +17,9 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.objective import Objective
 from gpcore.fitting.output_fits import fit_outputs, row_errors
+from gpcore.fitting.parameters import simple_numbers_fixed
 from gpcore.fitting.scales import Scale, off_scale, on_scale
 from gpcore.fitting.target import Target
-from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.running.evaluation import evaluate
@@ -93,9 +93,7 @@ class ReadoutObjective(Objective):
             self._shares,
             *(_unit(row, self._shares) for row in (self._carried, *self._fixed)),
         ]
-        self._target = Target(
-            padded_rows(rows, self.dtype), len(data), math.nan, SIMPLE_NUMBERS, readout.as_factor
-        )
+        self._target = Target(padded_rows(rows, self.dtype), len(data), math.nan, readout.as_factor)
         self._samples: dict[int, ReadoutObjective] = {}
 
     def losses(self, population: Population) -> np.ndarray:
@@ -106,9 +104,8 @@ class ReadoutObjective(Objective):
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         if len(self.data) <= max_rows or self.anchor is not None:
-            return fit_constants(
-                population, self.data.padded_columns(self.dtype), self._target, steps, tolerance
-            )
+            columns, slots = self.data.padded_columns(self.dtype), simple_numbers_fixed(population)
+            return fit_constants(population, slots, columns, self._target, steps, tolerance)
         if max_rows not in self._samples:
             self._samples[max_rows] = ReadoutObjective(
                 self.data.sample(max_rows), self.readout, None, self.dtype

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore.fitting.data import Data
+from gpcore.fitting.data import Data, require_squarable
 from gpcore.fitting.levenberg_marquardt import fit_constants
 from gpcore.fitting.losses import LossLike, as_loss
 from gpcore.fitting.objective import Objective, outputs_on
 from gpcore.fitting.output_fits import fit_outputs, row_errors
+from gpcore.fitting.parameters import all_free
 from gpcore.fitting.sweep import n_segments, swept_losses
 from gpcore.fitting.target import Target
-from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.running.custom_loops import custom_loop
@@ -46,16 +46,14 @@ class RegressionObjective(Objective):
         linear_scaling: bool = True,
         dtype: Any = np.float64,
         precise: bool = False,
-        keep_simple: bool = False,
     ) -> None:
         """Take X, y and weights, or a `Data`.
 
         Under any loss but the squared one, a line is fitted roughly and to a sample, unless `precise`; its
-        loss is still that on all rows. With `keep_simple`, constant fitting leaves 2, pi and the like alone.
+        loss is still that on all rows.
         """
         super().__init__(X if isinstance(X, Data) else Data.checked(X, y, sample_weight), dtype)
         self.loss, self.linear_scaling, self.precise = as_loss(loss), linear_scaling, precise
-        self.keep_simple = keep_simple
         self.centre, self.unit = self._standard_scale()
         self.target = self._target(self.data)
         self._loss_unit = self.unit ** (self.loss.degree or 0) / len(self.data)
@@ -109,9 +107,8 @@ class RegressionObjective(Objective):
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         sample = self._sample(max_rows)
-        return fit_constants(
-            population, sample.data.padded_columns(self.dtype), sample.target, steps, tolerance
-        )
+        columns = sample.data.padded_columns(self.dtype)
+        return fit_constants(population, all_free(population), columns, sample.target, steps, tolerance)
 
     def _sample(self, max_rows: int) -> _Sample:
         if max_rows >= len(self.data):
@@ -151,8 +148,7 @@ class RegressionObjective(Objective):
         """Return a centre and a unit for y, which keep float32 and every threshold in range."""
         if self.loss.degree is None:
             return 0.0, 1.0
-        if not abs(self.data.y).max() < 1e150:
-            raise ValueError("y has values over 1e150, whose squares overflow: rescale it")
+        require_squarable(self.data.y)
         centre, unit = self._mean_and_deviation if self.loss.error is None else self._bulk
         return centre * self.linear_scaling, unit
 
@@ -173,8 +169,7 @@ class RegressionObjective(Objective):
         rows = [(data.y - self.centre) / self.unit, np.maximum(data.shares * len(data), 1e-30)]
         rows += [np.ones(len(data))] * (1 + self.linear_scaling)
         slope = math.nan if self.linear_scaling else 1 / self.unit
-        kept = SIMPLE_NUMBERS if self.keep_simple else np.empty(0)
-        target = Target(padded_rows(rows, self.dtype), len(data), slope, kept, precise=self.precise)
+        target = Target(padded_rows(rows, self.dtype), len(data), slope, precise=self.precise)
         if self.loss.error is None:
             return target
         error, gradient = (custom_loop(self.loss.error, part, self.dtype) for part in (VALUE, BY_PREDICTION))
@@ -196,7 +191,4 @@ class RegressionObjective(Objective):
         return RegressionObjective(data, **self._settings() | changes)
 
     def _settings(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name)
-            for name in ("loss", "linear_scaling", "dtype", "precise", "keep_simple")
-        }
+        return {name: getattr(self, name) for name in ("loss", "linear_scaling", "dtype", "precise")}

@@ -15,7 +15,6 @@ class Target(NamedTuple):
     rows: np.ndarray
     n_rows: int
     slope: float  # NaN if it is to be fitted
-    kept: np.ndarray  # sorted values that constant fitting leaves as they are
     logarithmic: bool = False  # log|g| takes the place of g*carrier
     error_loop: int = 0  # the addresses of the loss and of its derivative, or 0 for the squared error
     gradient_loop: int = 0

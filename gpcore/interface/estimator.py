@@ -18,10 +18,10 @@ from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.checkpoints import Checkpoint, Snapshot
 from gpcore.interface.fingerprints import fingerprint
 from gpcore.interface.history import History
+from gpcore.interface.measured import MeasuredRows
 from gpcore.interface.parameters import SearchParameters
 from gpcore.interface.pickling import PicklesFunctions
 from gpcore.interface.progress import Progress
-from gpcore.interface.validation import checked_inputs, checked_targets, names_of
 from gpcore.programs.program import Program
 from gpcore.runtime.jit import clock
 from gpcore.search.archives import Elite
@@ -32,17 +32,20 @@ from gpcore.search.run import Run
 from gpcore.search.seams import Observer
 
 
-class SearchEstimator(PicklesFunctions, SearchParameters, ABC):
+class SearchEstimator(MeasuredRows, PicklesFunctions, SearchParameters, ABC):
     """The base of every estimator. A subclass supplies `_objective` and `_finish`."""
 
     _search_state: ClassVar[tuple[str, ...]] = ("_run", "history_")  # what a search goes on from
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search. Ctrl-C, like any exception during the search, leaves the best model so far."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None) -> Self:
+        """Search. Ctrl-C, like any exception during the search, leaves the best model so far.
+
+        `sample_weight` is each row's relative precision, and `sigma` its known standard deviation.
+        """
         started, budget = clock(), self._budget()
         with self._undone_on_error():
             self._check_settings()
-            data = self._training_data(X, y, sample_weight)
+            data = self._training_data(X, y, sample_weight, sigma)
             checkpoint, snapshot = self._set_up(data)
         started -= snapshot.seconds if snapshot else 0.0
         if budget.max_time is not None:
@@ -63,6 +66,7 @@ class SearchEstimator(PicklesFunctions, SearchParameters, ABC):
             self._note_interruption()
         finally:
             self._conclude()
+        self._warn_of_outliers()
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -74,13 +78,6 @@ class SearchEstimator(PicklesFunctions, SearchParameters, ABC):
     @abstractmethod
     def _finish(self) -> None:
         """Set the fitted attributes from the search as it stands."""
-
-    def _training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
-        X = checked_inputs(self, X, fitting=True)
-        return Data.checked(X, self._targets(y), sample_weight, names_of(self))
-
-    def _targets(self, y: Any) -> np.ndarray:
-        return checked_targets(self, y)
 
     def _set_up(self, data: Data) -> tuple[Checkpoint | None, Snapshot | None]:
         """Make a search ready to go on: the last fit's, the checkpoint's, or a new one."""
@@ -193,6 +190,7 @@ class SearchEstimator(PicklesFunctions, SearchParameters, ABC):
 
     def _conclude(self) -> None:
         self.__dict__.pop("n_evaluations_", None)
+        self._forget_noise()
         try:
             if self._has_result():
                 self._finish_despite_ctrl_c()

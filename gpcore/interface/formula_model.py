@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from gpcore.choosing.finish import FrontEntry, front_objective
 from gpcore.fitting.data import Data
-from gpcore.fitting.front import FrontEntry
-from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.noise import Noise
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.validation import checked_inputs, checked_outputs, checked_targets
 from gpcore.programs.population import Population
@@ -41,10 +41,15 @@ class FormulaMixin(RegressorMixin, FrontMixin):
         return self
 
     def front_on(self, X: Any, y: Any, sample_weight: Any = None) -> FrontTable:
-        """Return the front with its losses on other rows; inf for a formula that is undefined on one."""
+        """Return the front with its losses on other rows; inf for a formula that is undefined on one.
+
+        Rows are weighted by the spread that `noise_` gives the model there, and none is set aside.
+        """
         formulas = self._formulas()
         data = Data.checked(checked_inputs(self, X), checked_targets(self, y), sample_weight)
-        objective = RegressionObjective(data, loss=getattr(self, "loss", "squared"), linear_scaling=False)
+        objective = front_objective(
+            data, getattr(self, "loss", "squared"), getattr(self, "noise_", Noise()), self.formula_
+        )
         losses = objective.losses(Population(formulas)).tolist()
         entries = (entry._replace(loss=loss) for entry, loss in zip(self.front_, losses, strict=True))
         return FrontTable(entries, self.formula_)

@@ -42,7 +42,8 @@ class SearchParameters(BaseEstimator):
     operator_costs : the nodes that an operator counts as in the front and the choice: `{"sin": 3}`
     constants : the range of new constants, or None for programs without any
     constant_steps : steps of constant fitting for each new program; 0 turns it off
-    loss : "squared", "absolute", "huber", or a function of (y, prediction) giving each row's error
+    loss : a noise model ("auto", "squared", "relative", "poisson", "bernoulli"), "absolute", "huber",
+        or a function of (y, prediction) giving each row's error
     generations, max_evaluations, max_time : limits; with none of them, a default amount of work
     guesses : formulas, as text or programs, that join the first population
     strategy : replacements for parts of the `Strategy`, such as `{"selection": EpsilonLexicase()}`

@@ -1,16 +1,12 @@
 """Standard genetic programming as a scikit-learn regressor."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from gpcore.choosing.finish import Finish, whole_formulas
 from gpcore.fitting.data import Data
-from gpcore.fitting.front import Finisher
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.estimator import SearchEstimator
 from gpcore.interface.formula_model import FormulaMixin
-from gpcore.search.run import Strategy
-from gpcore.search.selection import Tournament
-
-_FEW_ROWS, _PARSIMONY = 200, 0.3
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -18,12 +14,13 @@ class SymbolicRegressor(FormulaMixin, SearchEstimator):
     """Find a formula for y by genetic programming.
 
     It takes the `SearchParameters`, and `linear_scaling`: whether each program g is judged
-    by the best line a*g + b through it. Under 200 rows, its tournaments favour smaller programs.
+    by the best line a*g + b through it.
 
     Attributes
     ----------
     formula_ : the model, readout included
     front_ : the most accurate formula at each size, as entries with `formula`, `size` and `loss`
+    noise_, outliers_ : the scatter about the model, and whether each training row was set aside
     history_ : a record for each generation
     n_evaluations_, stop_reason_ : the work done, and why it ended
     """
@@ -34,19 +31,17 @@ class SymbolicRegressor(FormulaMixin, SearchEstimator):
     def _objective(self, data: Data) -> RegressionObjective:
         return RegressionObjective(data, loss=self.loss, linear_scaling=self.linear_scaling, dtype=self.dtype)
 
-    def _strategy(self, data: Data) -> Strategy:
-        strategy = super()._strategy(data)
-        # On a few rows, the last nodes of a program only fit their noise.
-        if len(data) < _FEW_ROWS and isinstance(self.loss, str) and "selection" not in (self.strategy or {}):
-            return replace(strategy, selection=Tournament(self.tournament_size, _PARSIMONY / len(data)))
-        return strategy
-
     def _finish(self) -> None:
-        grammar, polish = self._run.strategy.grammar, self.constant_steps > 0
-        finisher = Finisher(self._run.objective, grammar.costs)
-        front = finisher.front(finisher.formulas([elite.program for elite in self._run.front], polish))
-        if self.linear_scaling and (polish or self.stop_reason_ == "exact"):
-            front = finisher.tidied_front(
-                front, grammar.with_room_for_a_line().permits, self._tidying_deadline
-            )
-        self.front_, self.formula_ = front, finisher.choose(front).formula
+        objective, grammar, polish = self._run.objective, self._run.strategy.grammar, self.constant_steps > 0
+        finish = Finish(
+            objective.data,
+            self.loss,
+            grammar.costs,
+            refits=polish,
+            tidies=self.linear_scaling and (polish or self.stop_reason_ == "exact"),
+            allowed=grammar.with_room_for_a_line().permits,
+            deadline=self._tidying_deadline,
+        )
+        formulas = whole_formulas(objective, [elite.program for elite in self._run.front], polish)
+        self.formula_, self.front_, noise, outliers, _ = finish(formulas)
+        self._report_noise(noise, outliers)

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from gpcore.choosing.finish import FrontEntry, front_objective
 from gpcore.fitting.data import Data
-from gpcore.fitting.front import FrontEntry
+from gpcore.fitting.fitter import Fitter
 from gpcore.fitting.losses import LossLike
-from gpcore.fitting.parametrised import Parametrised
-from gpcore.fitting.regression import RegressionObjective
+from gpcore.fitting.parameters import Parameters
 from gpcore.interface.formula_model import FormulaMixin
+from gpcore.interface.measured import MeasuredRows
 from gpcore.interface.pickling import PicklesFunctions
-from gpcore.interface.validation import checked_inputs, checked_targets, names_of
 from gpcore.programs.operators import Operator
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -24,7 +24,7 @@ from gpcore.programs.text.parsing import parse
 
 
 @dataclass(repr=False, eq=False)
-class FormulaRegressor(FormulaMixin, PicklesFunctions, BaseEstimator):
+class FormulaRegressor(FormulaMixin, MeasuredRows, PicklesFunctions, BaseEstimator):
     """Fit the constants of a given formula, or only score it.
 
     Parameters
@@ -32,6 +32,7 @@ class FormulaRegressor(FormulaMixin, PicklesFunctions, BaseEstimator):
     formula : text in the names of the columns, or a program
     parameters : the names in the formula that are fitted, with their starting values; its numbers then
         stay as they are. With None, each of its numbers is fitted
+    bounds : the least and the greatest value of any of the `parameters`, with None for no limit
     fit_constants : False fits nothing
     loss : as in `SearchParameters`
     operators : any custom operators that the text calls
@@ -40,40 +41,46 @@ class FormulaRegressor(FormulaMixin, PicklesFunctions, BaseEstimator):
     ----------
     formula_, front_ : the fitted formula, and a front of that one entry
     parameters_ : the value of each of `parameters`
+    covariance_ : of those, in their order; with no `parameters`, of the formula's numbers
+    noise_, outliers_ : as for `SymbolicRegressor`
     loss_ : the loss on the training rows
     """
 
     formula: str | Program
     parameters: Mapping[str, float] | None = None
     _: KW_ONLY
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None
     fit_constants: bool = True
     loss: LossLike = "squared"
     operators: Sequence[str | Operator] = ()
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, sigma: Any = None) -> Self:
         self.__dict__.pop("formula_", None)  # a refused fit must not leave an old formula under new columns
-        X = checked_inputs(self, X, fitting=True)
-        data = Data.checked(X, checked_targets(self, y), sample_weight, names_of(self))
-        objective = RegressionObjective(data, loss=self.loss, linear_scaling=False)
-        family, values = self._parametrised(data)
-        if gaps := np.count_nonzero(~np.isfinite(family.at(values)(data.X))):
+        data = self._training_data(X, y, sample_weight, sigma)
+        fitter, (start, parameters) = Fitter(data, self.loss), self._declared(data)
+        if gaps := np.count_nonzero(~np.isfinite(start(data.X))):
             raise ValueError(
                 f"{self.formula} is not finite on {gaps} of {len(data)} rows at its given values"
             )
-        if self.fit_constants and len(values):
-            values = family.fitted(objective, values)
-        formula = family.at(values).with_names(data.names)
+        fit = fitter.fit_from_afar(start, parameters) if self.fit_constants else fitter.at(start)
+        if fit.likelihood.misfit == math.inf:
+            raise ValueError(f"the loss {self.loss!r} of {self.formula} is not finite: try other values")
+        formula, (_, noise, outliers) = fit.formula.with_names(data.names), fit.likelihood
         self.formula_ = formula.simplify() if self.parameters else formula  # -k becomes one number
-        self.parameters_ = dict(zip(self.parameters or (), values.tolist(), strict=False))
+        self.parameters_ = dict(zip(self.parameters or (), parameters.values(formula).tolist(), strict=False))
+        self.covariance_ = fit.covariance(parameters)
+        objective = front_objective(data, self.loss, noise, formula, outliers)
         self.loss_ = float(objective.losses(Population([self.formula_]))[0])
         self.front_ = [FrontEntry(self.formula_, self.formula_.size, self.loss_)]
+        self._report_noise(noise, fit.set_aside)
+        self._warn_of_outliers()
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "formula_")
 
-    def _parametrised(self, data: Data) -> tuple[Parametrised, np.ndarray]:
-        """Return the formula as a function of what is fitted, and the starting values."""
+    def _declared(self, data: Data) -> tuple[Program, Parameters]:
+        """Return the formula at its starting values, and which of its constants are fitted."""
         columns = data.names or [f"x{column}" for column in range(data.X.shape[1])]
         starts = self._starts(columns)
         given = self.formula
@@ -81,12 +88,30 @@ class FormulaRegressor(FormulaMixin, PicklesFunctions, BaseEstimator):
             (str(given), given.custom) if isinstance(given, Program) else (given, self.operators)
         )
         formula = parse(text, [*columns, *starts], operators=operators).with_names(None)
+        bounds = self._bounds(starts)
         if self.parameters is None:
-            return Parametrised.by_constants(formula), formula.constants
-        family = Parametrised.by_columns(formula, range(len(columns), len(columns) + len(starts)))
-        if unused := [name for name, uses in zip(starts, family.uses.T, strict=True) if not uses.any()]:
+            return formula, Parameters.every_constant(formula)
+        formula, parameters = Parameters.in_columns(formula, dict(enumerate(starts.values(), len(columns))))
+        if unused := [name for name, uses in zip(starts, parameters.uses.T, strict=True) if not uses.any()]:
             raise ValueError(f"the parameter {unused[0]!r} is not in the formula")
-        return family, np.array([*starts.values()], float)
+        return formula, replace(parameters, bounds=bounds)
+
+    def _bounds(self, starts: Mapping[str, float]) -> np.ndarray:
+        given = self.bounds or {}
+        if not isinstance(given, Mapping) or not {*given} <= {*starts}:
+            raise ValueError(
+                f"bounds must be a dict with keys among the parameters {[*starts]}, not {given!r}"
+            )
+        bounds = np.full((len(starts), 2), [-np.inf, np.inf])
+        for row, (name, start) in zip(bounds, starts.items(), strict=True):
+            pair = given.get(name, (None, None))
+            is_pair = isinstance(pair, Sequence | np.ndarray) and len(pair) == 2
+            if not is_pair or not all(isinstance(end, Real | None) for end in pair):
+                raise ValueError(f"the bounds of {name!r} must be a pair such as (0, None), not {pair!r}")
+            row[:] = [default if end is None else end for default, end in zip(row, pair, strict=True)]
+            if not row[0] <= start <= row[1]:
+                raise ValueError(f"{name!r} starts at {start}, outside its bounds {pair}")
+        return bounds
 
     def _starts(self, columns: Sequence[str]) -> Mapping[str, float]:
         starts = {} if self.parameters is None else self.parameters

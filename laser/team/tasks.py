@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import Any, ClassVar
 
@@ -12,7 +11,8 @@ from scipy.special import xlogy
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from gpcore import Costs, Data, Population, Probes, Program, RegressionObjective, evaluate
+from gpcore import Costs, Data, Population, Program, RegressionObjective, evaluate
+from gpcore.choosing import Hazards
 from laser.team.complement import ComplementObjective
 
 _JUDGING_ROWS = 10_000
@@ -40,8 +40,7 @@ class Task(ABC):
         self._given = [Program.variable(column) for column in range(n_columns) if passthrough and has_room]
         # About what it takes to name a node among the columns and operators, and so what luck can buy.
         self._node_cost = 0.75 * math.log(n_columns + 10)
-        # Each program is held to its own range, which `cost` maps to that of this target.
-        self._hazards = Probes(replace(self.rows, y=np.linspace(0, 1, n_rows)))
+        self._hazards = Hazards(self.rows)
 
     def objective(self, others: Sequence[Program], round_number: int) -> ComplementObjective:
         """Return the objective of a search for one more member."""
@@ -57,8 +56,7 @@ class Task(ABC):
         low, high = float(output.min()), float(output.max())
         if not 0 < high - low < math.inf:
             return math.inf
-        risk = self._hazards.risk((program - low) / (high - low))
-        return self._node_cost * self.costs.size(program) + len(self.rows) / 2 * math.log(risk)
+        return self._node_cost * self.costs.size(program) + self._hazards.nats(program, output, doubt=1.0)
 
     @abstractmethod
     def loss(self, members: Sequence[Program]) -> float:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from gpcore import Description, Elite, Program, Strategy, n_free_constants
-from rgp.discovery.judging import Finding, Judge
+from gpcore import Data, Elite, Program, Strategy
+from gpcore.choosing import Candidate, n_long_constants
+from rgp.discovery.judging import Judge
 from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
 from rgp.discovery.settings import EVOLVING_KINDS, Discovery
 from rgp.discovery.stage import DiscoveryStage, Standing
@@ -32,6 +32,7 @@ _OPENING = (
 )
 _SHARES = {"power": 1.5, "power+": 1.5, "sum": 1.5, "refine+": 1.5, "exponential+": 0.7, "transformed+": 0.7}
 _SHARES |= {"exponential": 0.5, "transformed": 0.5}
+_SETTLED_AGE = 3  # stages that a champion stands before a pass over all rows is spent on it
 _NEEDS = {"power": "div", "factor": "div", "ratio": "div", "exponential": "exp"}
 
 
@@ -51,8 +52,10 @@ class DiscoveryPlanner:
         self.discovery, self.generations = discovery, generations
         # More than a stage takes: up to twice the population at nine passes each, and as much for judging.
         self.most_work = max(36 * strategy.population_size * (generations + 1), 500_000)
-        [(_, loss, constant)] = problem.critic.fit([problem.critic.objective.best_constant])
-        self.champion = Finding(constant, loss, loss)
+        self.joined: Data | None = None  # rows that the sample lacked, and on which a champion failed
+        self._confirmed: tuple[int, bool] | None = None  # when the champion last held on all rows
+        self.champion = problem.score(problem.scorer.fitter.constant.formula)
+        self._loss = problem.fit_of(self.champion.formula).loss
         self.findings = {1: self.champion}  # the best of each size
         self.structure = 1.0  # how little of the champion's error is noise
         self._planned = self._merged = 0  # stages
@@ -78,13 +81,18 @@ class DiscoveryPlanner:
             starts = guess.with_names(None), loose.with_names(None)
             judge = self._judge(problem, self.structure)
             with np.errstate(all="ignore"):
-                fitted = problem.critic.fit(starts, 50 * judge.fits_constants)
-                self._keep(problem, judge.findings(problem, [each.formula for each in fitted], lambda: False))
+                near = problem.scorer.near(problem.fit_of(self.champion.formula))
+                fitted = [each.formula for each in near.fit(starts, 50 * judge.fits_constants)]
+                fitted += [
+                    problem.scorer.fitter.fit(start, 50 * judge.fits_constants).formula for start in starts
+                ]
+                self._keep(problem, judge.findings(problem, fitted, lambda: False))
 
     def plan(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> DiscoveryStage:
         self._planned += 1
+        problem = self.seen(problem)
         arm, structure = self._next_arm(rng), self.structure
-        is_rough = self.description(problem).gain(self.champion.loss) < 2
+        is_rough = problem.scorer.gain(self.champion) < 2
         if is_rough and len(self._opening) < 5 and rng.random() < 0.8:
             structure = min(structure, VERY_NOISY - 0.01)  # few rows could not tell gains from luck
         judge = self._judge(problem, structure)
@@ -92,14 +100,14 @@ class DiscoveryPlanner:
         if elites and rng.random() < 0.4:
             context = elites[min(int(rng.exponential(3)), len(elites) - 1)]
         else:
-            n_rows = max(judge.coarse.n_rows * math.exp(rng.uniform(-2, 1)), 8)
-            context = self._shortest(replace(judge.fine, n_rows=n_rows)).formula
+            context = self._shortest(max(judge.coarse_rows * math.exp(rng.uniform(-2, 1)), 8)).formula
         return DiscoveryStage(
             kind=arm.rstrip("+"),
             tuned=arm.endswith("+"),
             may_reduce=self.discovery.reduce,
             standing=Standing(self.champion.formula, structure, context, elites, pool),
             judge=judge,
+            joined=self.joined,
             strategy=self.strategy,
             settings=self.memory.settings,
             generations=self.generations,
@@ -113,44 +121,71 @@ class DiscoveryPlanner:
         return str(rng.choice(list(self.credit), p=weights / weights.sum()))
 
     def _judge(self, problem: Problem, structure: float) -> Judge:
-        fine, fits_constants = self.description(problem), self.strategy.tuner is not None
+        fits_constants, gain = self.strategy.tuner is not None, problem.scorer.gain(self.champion)
         # The closer the fit, the fewer rows' worth of accuracy may buy nodes: else approximations always win.
-        coarse = replace(
-            fine, n_rows=min(max(160 / max(fine.gain(self.champion.loss), 1e-9), 16), fine.n_rows)
+        n_rows = min(max(160 / max(gain, 1e-9), 16), problem.scorer.n_rows)
+        lead = self._shortest(n_rows).length_on(n_rows)
+        return Judge(
+            grammar=self.strategy.grammar,
+            fits_constants=fits_constants,
+            tidies=self.discovery.tidy and fits_constants,
+            champion=self.champion.formula,
+            records=dict(self.findings),
+            coarse_rows=n_rows,
+            to_beat=lead + 12,
+            is_noisy=structure < NOISY,
         )
-        lead = self._shortest(coarse).length(coarse)
-        to_beat = lead + 12 * coarse.price if self.discovery.tidy and fits_constants else -math.inf
-        return Judge(self.strategy.grammar, fits_constants, fine, coarse, to_beat, structure < NOISY)
+
+    def seen(self, problem: Problem) -> Problem:
+        """Return the problem as the stages see it."""
+        return problem.with_rows(self.joined)
 
     def absorb(self, problem: Problem, stage: DiscoveryStage, outcome: Outcome) -> None:
-        lead = self._shortest(stage.judge.coarse).length(stage.judge.coarse)
+        seen, n_rows, findings = self.seen(problem), stage.judge.coarse_rows, outcome.findings
+        if len(stage.joined or ()) != len(self.joined or ()):
+            findings = [seen.score(finding.formula) for finding in findings]
+        lead = self._shortest(n_rows).length_on(n_rows)
         self._merged += 1
-        self._keep(problem, outcome.findings)
+        self._keep(seen, findings)
         # An arm earns a little by fitting nearly as well as the champion, and much more by taking the lead.
-        gain = self.description(problem).gain
-        best_gain = max((gain(finding.loss) for finding in outcome.findings), default=0)
-        nearness = min(max(best_gain, 0) / max(gain(self.champion.loss), 1e-9), 1)
-        took_the_lead = len(outcome.losses) > 0 and outcome.losses[0] < lead - 1
+        best_gain = max(map(seen.scorer.gain, findings), default=0)
+        nearness = min(max(best_gain, 0) / max(seen.scorer.gain(self.champion), 1e-9), 1)
+        took_the_lead = any(finding.length_on(n_rows) < lead - 1 for finding in findings)
         self.credit[outcome.kind] += 0.35 * (nearness + 4 * took_the_lead - self.credit[outcome.kind])
+        if self.champion.is_exact or self.age >= _SETTLED_AGE:
+            self._confirm(problem)
 
-    def _keep(self, problem: Problem, findings: Sequence[Finding]) -> None:
-        description = self.description(problem)
+    def _keep(self, problem: Problem, findings: Sequence[Candidate]) -> None:
         for finding in findings:
             size = problem.costs.size(finding.formula)
-            rival = self.findings.setdefault(size, finding)
-            if finding.length(description) < rival.length(description):
+            if finding.length < (self.findings[size].length if size in self.findings else math.inf):
                 self.findings[size] = finding
-        if (champion := self._shortest(description)) != self.champion:
-            if champion.length(description) < self.champion.length(description) - 2:
+        if (champion := self._shortest(problem.scorer.n_rows)) is not self.champion:
+            if champion.length < self.champion.length - 2:
                 self._improved_at = self._planned
-            self.champion = champion
-            self.structure = problem.structure(champion.formula, champion.loss)
+            self.champion, fit = champion, problem.fit_of(champion.formula)
+            self.structure, self._loss = problem.structure(fit), fit.loss
 
-    def description(self, problem: Problem) -> Description:
-        return problem.critic.description.priced_for(self.champion.loss)
+    @property
+    def _era(self) -> tuple[int, bool]:
+        return self._improved_at, self.champion.is_exact
 
-    def _shortest(self, description: Description) -> Finding:
-        return min(self.findings.values(), key=lambda finding: finding.length(description))
+    def _confirm(self, problem: Problem) -> None:
+        """Try the champion on all rows. Those on which it fails join the sample."""
+        if self._confirmed == self._era:
+            return
+        missed = problem.missed_rows(self.seen(problem).fit_of(self.champion.formula))
+        if not len(missed):
+            self._confirmed = self._era
+            return
+        self.joined, self._improved_at = missed + self.joined if self.joined else missed, self._planned
+        seen, formulas = self.seen(problem), self.programs()
+        self.champion = seen.score(seen.scorer.fitter.constant.formula)
+        self.findings = {1: self.champion}
+        self._keep(seen, [*map(seen.score, formulas)])
+
+    def _shortest(self, n_rows: float) -> Candidate:
+        return min(self.findings.values(), key=lambda finding: finding.length_on(n_rows))
 
     def programs(self) -> list[Program]:
         return [self.findings[size].formula for size in sorted(self.findings)]
@@ -162,18 +197,21 @@ class DiscoveryPlanner:
 
     @property
     def best(self) -> Elite:
-        return Elite(self.champion.formula, self.champion.loss)
+        return Elite(self.champion.formula, self._loss)
 
     def stop_reason(self, problem: Problem) -> str | None:
         """Stop at an exact fit or at plain noise, after a longer wait for a less convincing formula."""
-        formula, loss, _ = self.champion
-        if problem.critic.is_exact(loss):
+        champion, seen = self.champion, self.seen(problem)
+        formula = champion.formula
+        if self._confirmed != self._era:
+            return None
+        if champion.is_exact and not len(seen.fit_of(formula).likelihood.outliers):
             # A series also matches to twelve digits, the more easily the fewer the rows.
-            doubt: float = 2 * max(formula.size - 16, 0) + 12 * n_free_constants(formula, digits=5) ** 2
+            doubt: float = 2 * max(formula.size - 16, 0) + 12 * n_long_constants(formula, digits=5) ** 2
             doubt *= 3 if len(problem.judged) < 50 else 1
             return "exact" if self.age >= doubt else None
-        doubt = 8 + (formula.size / 3) ** 2 + 15 * max(n_free_constants(formula) - 1, 0)
-        doubt += 100 * (formula.size == 1)
-        if self.discovery.stop_on_noise and len(problem.judged) >= 200 and self.age >= doubt:
-            return "noise" if problem.structure(formula, loss) < 0.1 else None
+        doubt = 8 + (formula.size / 3) ** 2 + 15 * max(champion.n_fitted - 1, 0)
+        doubt += 100 * (formula.size == 1 or champion.is_exact)  # a few wild rows may yet have a cause
+        if self.discovery.stop_on_noise and self.age >= doubt:
+            return "noise" if champion.is_exact or (self.structure < 0.1 and seen.shows_noise) else None
         return None

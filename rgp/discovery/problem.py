@@ -1,88 +1,148 @@
 """The data of a search, with what every stage needs to know about them."""
 
+from __future__ import annotations
+
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from gpcore import Costs, Critic, Data, Probes, Program, RegressionObjective, evaluate
+from gpcore import Costs, Data, Objective, Population, Program
+from gpcore.choosing import Candidate, Comparison, Scorer
+from gpcore.fitting import Fit, LossLike, coordinates, is_rounding, standardised
 
-JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all at the end
+JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all
+SMALL_SAMPLE = 256
 NOISY, VERY_NOISY = 0.5, 0.3  # levels of `structure`
 _NEIGHBOUR_ROWS = 512
 _SURVEYED_ROWS = 2000
+_JOINING_ROWS = 16  # at a time
+_MISSED = 2.0  # times the largest residual in the sample; chance gives under 1.5 on a billion rows
+# Neighbours show that errors are noise only if they are many, and at a small share of the usual distance.
+_DENSE_ROWS, _DENSE_DISTANCE = 200, 0.2
 
 
-class Problem(RegressionObjective):
-    """The loss of a whole formula on all rows, with the smaller samples on which the search works."""
+class Problem(Objective):
+    """Scores whole formulas by description length, on a sample of the rows."""
 
-    def __init__(self, data: Data, loss: Any = "squared", costs: Costs = Costs()) -> None:
-        super().__init__(data, loss=loss, linear_scaling=False)
-        self.costs = costs
-        self.judged = data.sample(JUDGED_ROWS)
-        self.critic = Critic(self.judged, self.loss, costs)
-        self.small_critic = self.critic.on(self.judged.sample(256))
-        self.probes = Probes(self.judged)
-        self.is_robust = self.loss.error is not None
+    fits_constants = True
+
+    def __init__(self, data: Data, loss: LossLike = "squared", costs: Costs = Costs()) -> None:
+        super().__init__(data)
+        self.loss, self.costs = loss, costs
+        self.judged = data if data.pinned else data.sample(JUDGED_ROWS)
+        self.scorer = Scorer(self.judged, loss, costs)
+        if not self.scorer.fitter.model.is_distance:
+            raise ValueError("this search needs a loss that is finite, and lowest where the prediction is y")
+        self.few_rows = self.judged.sample(SMALL_SAMPLE).X
+        self.varying = np.flatnonzero(np.ptp(self.judged.X, axis=0) > 0)
         X = self.judged.sample(_SURVEYED_ROWS).X
-        self.varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
         self.typical = dict(enumerate(map(Program.constant, np.median(X, axis=0).tolist())))
+        self.fit_of = lru_cache(8)(self._fit_of)
+        self.comparison = lru_cache(8)(self._comparison)
         self._neighbours = lru_cache(64)(self._find_neighbours)
+        self._widened: dict[str, Problem] = {}
+        self.scorer.fitter.constant  # noqa: B018 - found now, so that no stage is charged for it
+
+    def losses(self, population: Population) -> np.ndarray:
+        return np.array([self.score(formula).length for formula in population])
+
+    def score(self, formula: Program) -> Candidate:
+        fit = self.fit_of(formula)
+        return self.scorer.checked(self.scorer.score(fit), fit)
+
+    def _fit_of(self, formula: Program) -> Fit:
+        return self.scorer.fitter.at(formula)
+
+    def _comparison(self, formula: Program, n_rows: int) -> Comparison:
+        return self.scorer.near(self.fit_of(formula)).sample(n_rows)
+
+    def with_rows(self, rows: Data | None) -> Problem:
+        """Return the problem on its sample and these rows, which every smaller sample then keeps."""
+        if rows is None:
+            return self
+        if (problem := self._widened.get(rows.digest)) is None:
+            problem = Problem(replace(rows + self.judged, pinned=len(rows)), self.loss, self.costs)
+            self._widened = {rows.digest: problem}
+        return problem
+
+    def missed_rows(self, fit: Fit) -> Data:
+        """Return a few of the rows on which a formula does far worse than on any that it was fitted to."""
+        if self.judged is self.data or fit.likelihood.noise.family == "bernoulli":
+            return self.data[:0]
+
+        def errors(data: Data, curve: np.ndarray) -> np.ndarray:
+            sizes = abs(data.y - curve) * np.sqrt(data.weights) / fit.likelihood.noise.shape(curve)
+            return np.nan_to_num(sizes, nan=np.inf, posinf=np.inf)
+
+        with np.errstate(all="ignore"):
+            curve = fit.formula(self.data.X)
+            if is_rounding(self.data.y - curve, self.data.y):
+                return self.data[:0]
+            everywhere, worst_seen = errors(self.data, curve), errors(fit.model.data, fit.curve).max()
+        missed = np.flatnonzero(everywhere > _MISSED * worst_seen)
+        return self.data[missed[np.argsort(-everywhere[missed])[:_JOINING_ROWS]]]
 
     @cached_property
-    def _survey(self) -> tuple[Data, np.ndarray]:
-        """A sample, and each column's rank and squared rank in it, standardised."""
-        sample = self.judged.sample(_SURVEYED_ROWS)
-        ranks = _standardised(_ranks(sample.X))
-        return sample, np.stack([ranks, _standardised(ranks**2)])
+    def _survey(self) -> tuple[np.ndarray, np.ndarray]:
+        """Some rows, and each column's rank and squared rank among them, standardised."""
+        rows = self.judged.sampled_rows(_SURVEYED_ROWS)
+        ranks = standardised(_ranks(self.judged.X[rows]))
+        return rows, np.stack([ranks, standardised(ranks**2)])
 
     def dependence(self, formula: Program) -> np.ndarray:
         """Say, for each column, how strongly the formula's errors or their sizes follow it."""
-        sample, features = self._survey
-        errors = np.nan_to_num(sample.y - formula(sample.X))
-        ranks = _standardised(_ranks(np.column_stack([errors, abs(errors)])))
-        return np.square(ranks.T @ features / len(sample)).sum(axis=(0, 1))
+        rows, features = self._survey
+        errors = _residuals(self.fit_of(formula))[rows]
+        ranks = standardised(_ranks(np.column_stack([errors, abs(errors)])))
+        return np.square(ranks.T @ features / len(rows)).sum(axis=(0, 1))
 
-    def coordinates(self, inputs: list[Program]) -> np.ndarray:
-        """Return the judged rows as points for finding neighbours."""
-        values = np.nan_to_num(evaluate(inputs, self.judged.X))
-        # A logarithm spreads out an input that spans decades.
-        values = [np.log(row) if row.max() > 30 * row.min() > 0 else row for row in values]
-        return _standardised(np.transpose(values)).astype(np.float32)
-
-    def structure(self, formula: Program, loss: float) -> float:
+    def structure(self, fit: Fit) -> float:
         """Return the rank correlation of neighbouring rows' errors: near 0 for noise, near 1 for misfit."""
+        gain = self.scorer.fitter.constant.likelihood.misfit - fit.likelihood.misfit
         # Few rows have no near neighbours, but then a close fit speaks for itself.
-        if self.critic.is_exact(loss) or (len(self.judged) < 200 and self.critic.description.gain(loss) > 3):
+        if fit.likelihood.noise.is_none or (len(self.judged) < _DENSE_ROWS and gain > 3):
             return 1.0
         columns = self.varying.tolist()
-        columns = columns if len(columns) <= 6 else formula.columns or columns[:6]
-        pairs = self._neighbours(tuple(columns) or (0,))
-        rows = self.judged[pairs.ravel()]
-        errors = np.nan_to_num(rows.y - formula(rows.X)).reshape(pairs.shape)
-        return float(_standardised(errors.argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
+        columns = columns if len(columns) <= 6 else fit.formula.columns or columns[:6]
+        errors = _residuals(fit)[self._neighbours(tuple(columns) or (0,))[0]]
+        return float(standardised(errors.argsort(axis=0).argsort(axis=0)).prod(axis=1).mean())
 
-    def _find_neighbours(self, columns: tuple[int, ...]) -> np.ndarray:
-        """Return pairs of a row and the row nearest to it."""
+    @cached_property
+    def shows_noise(self) -> bool:
+        """Whether the rows are dense enough, in all columns, for unrelated errors to mean noise."""
+        columns = tuple(self.varying.tolist())
+        if len(self.judged) < _DENSE_ROWS or len(columns) > 6:
+            return False
+        return self._neighbours(columns or (0,))[1] < _DENSE_DISTANCE
+
+    def _find_neighbours(self, columns: tuple[int, ...]) -> tuple[np.ndarray, float]:
+        """Return pairs of a row and the row nearest to it, and their distance as a share of the usual one."""
         stride = 1 + len(self.judged) // 5000
-        points = self.coordinates([*map(Program.variable, columns)])[::stride]
+        points = coordinates(self.judged.X[::stride, list(columns)])
         rows = np.arange(len(points))[:: max(len(points) // _NEIGHBOUR_ROWS, 1)]
         distances = np.square(points).sum(axis=1) - 2 * points[rows] @ points.T
         distances[np.arange(len(rows)), rows] = np.inf
-        return stride * np.column_stack([rows, distances.argmin(axis=1)])
+        nearest = distances.argmin(axis=1)
+        squared = np.square(points[rows] - points[nearest]).sum(axis=1).mean()
+        return stride * np.column_stack([rows, nearest]), float(np.sqrt(squared / (2 * len(columns))))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets only the rows that stages see."""
         return Problem, (self.judged, self.loss, self.costs)
 
 
+def _residuals(fit: Fit) -> np.ndarray:
+    """Return residuals of equal spread."""
+    with np.errstate(all="ignore"):
+        y = fit.weighted.goal if fit.likelihood.noise.family == "bernoulli" else fit.model.data.y
+        return np.nan_to_num(
+            (y - fit.curve) / fit.likelihood.noise.shape(fit.curve) * np.sqrt(fit.model.precisions)
+        )
+
+
 def _ranks(values: np.ndarray) -> np.ndarray:
     """Rank each column, with ties alike. Importing scipy.stats would double a worker's time to start."""
     groups = (np.unique(column, return_inverse=True, return_counts=True)[1:] for column in values.T)
     return np.column_stack([(counts.cumsum() - counts / 2)[members] for members, counts in groups])
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=0)
-    centred = centred / (abs(centred).max(axis=0) + 1e-300)
-    return centred / (centred.std(axis=0) + 1e-300)

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Budget, Observer, Population, Program, Rewriter, Strategy, clock
+from gpcore import Budget, Data, Observer, Population, Program, Rewriter, Strategy, clock
 from rgp.discovery import composing, evolving
 from rgp.discovery.judging import Judge
+from rgp.discovery.patches import patched
 from rgp.discovery.problem import NOISY, Problem
+from rgp.discovery.rows import draw_rows
 from rgp.discovery.task import Task
 from rgp.discovery.view import Guide, View, draw_view, split
 from rgp.pool import Pool, PoolSettings
@@ -40,6 +42,7 @@ class DiscoveryStage:
     may_reduce: bool
     standing: Standing
     judge: Judge
+    joined: Data | None  # rows to add to the problem's sample
     strategy: Strategy
     settings: PoolSettings
     generations: int
@@ -49,7 +52,8 @@ class DiscoveryStage:
         self, problem: Problem, budget: Budget, observers: Sequence[Observer], n_jobs: int | None
     ) -> Outcome:
         """It is too small to share among `n_jobs`."""
-        deadline, tally = clock() + (budget.max_time or math.inf), problem.critic.tally
+        deadline, problem = clock() + (budget.max_time or math.inf), problem.with_rows(self.joined)
+        tally, n_rows = problem.scorer.fitter.tally, self.judge.coarse_rows
         last_evaluation, before = budget.max_evaluations or math.inf, tally.evaluations
 
         def must_stop() -> bool:
@@ -59,17 +63,30 @@ class DiscoveryStage:
         with np.errstate(all="ignore"):
             task = self._task(problem, budget, observers)
             formulas = [task.view.outward(formula) for formula in _KINDS[self.kind](task)]
+            if self.kind == "term" and self.judge.fits_constants:
+                formulas += self._patches(problem, task.rng)
             findings = self.judge.findings(problem, formulas, must_stop)
         task.work.evaluations += tally.evaluations - before
-        lengths = np.array([finding.length(self.judge.coarse) for finding in findings])
+        flat = n_rows * problem.scorer.fitter.constant.likelihood.misfit
+        lengths = np.array([finding.length_on(n_rows) - flat for finding in findings])
         order = np.argsort(lengths)[:2]
         elites = Population(findings[at].formula for at in order)
         return Outcome(
             self.kind + "+" * self.tuned, elites, lengths[order], findings, task.work, task.stop_reason
         )
 
+    def _patches(self, problem: Problem, rng: np.random.Generator) -> list[Program]:
+        formula = self.standing.context if rng.random() < 0.5 else self.standing.champion
+        columns = formula.columns if formula.columns and rng.random() < 0.7 else problem.varying
+        fit = problem.fit_of(formula)
+        return (
+            patched(fit, int(rng.choice(columns)))
+            if len(columns) and fit.likelihood.misfit < math.inf
+            else []
+        )
+
     def _task(self, problem: Problem, budget: Budget, observers: Sequence[Observer]) -> Task:
-        rng, standing, coarse = np.random.default_rng(self.seed), self.standing, self.judge.coarse
+        rng, standing = np.random.default_rng(self.seed), self.standing
         view, guide = self._view(problem, rng)
         known = [standing.context, *standing.elites] if view.offset is None else [guide.part]
         rewriter = Rewriter(view.data.X)
@@ -105,7 +122,7 @@ class DiscoveryStage:
             rng=rng,
             tuned=self.tuned,
             is_noisy=is_noisy,
-            n_rows=min(coarse.n_rows / coarse.price, len(view.data) * (4 if is_noisy else 1)),
+            n_rows=min(self.judge.coarse_rows, len(view.data) * (4 if is_noisy else 1)),
         )
 
     def _view(self, problem: Problem, rng: np.random.Generator) -> tuple[View, Guide]:
@@ -116,4 +133,5 @@ class DiscoveryStage:
         if self.may_reduce and rng.random() < (0.15 if builds else 0.4):
             guide = split(guide.part, problem, rng)
         rescales = self.judge.fits_constants and rng.random() < (0.8 if self.tuned else 0.4)
-        return draw_view(problem, guide, standing.structure, reduces, rescales, rng), guide
+        rows = draw_rows(problem.fit_of(standing.champion), standing.structure, rng)
+        return draw_view(problem, rows, guide, standing.structure, reduces, rescales, rng), guide

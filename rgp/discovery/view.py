@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore import Data, Program, Rewriter, evaluate
-from rgp.discovery.problem import NOISY, VERY_NOISY, Problem
+from rgp.discovery.problem import VERY_NOISY, Problem
 from rgp.discovery.reduction import Input, reduced
+from rgp.discovery.rows import Rows
 
-_FEW_ROWS = 64  # enough to tell formulas apart when there is no noise
-_CELLS = 128
 _NONE = np.empty(0)
 _MOST_COLUMNS = 10
 
@@ -55,7 +54,7 @@ class Guide(NamedTuple):
 
 def split(formula: Program, problem: Problem, rng: np.random.Generator) -> Guide:
     """Pick a term, with the others that use only its columns; the remaining terms are the offset."""
-    terms = Rewriter(problem.small_critic.data.X).summands(formula)
+    terms = Rewriter(problem.few_rows).summands(formula)
     if len(varying := [term for term in terms if term.columns]) < 2:
         return Guide(formula)
     columns = {*varying[rng.integers(len(varying))].columns}
@@ -69,19 +68,25 @@ def split(formula: Program, problem: Problem, rng: np.random.Generator) -> Guide
 
 
 def draw_view(
-    problem: Problem, guide: Guide, structure: float, reduces: bool, rescales: bool, rng: np.random.Generator
+    problem: Problem,
+    rows: Rows,
+    guide: Guide,
+    structure: float,
+    reduces: bool,
+    rescales: bool,
+    rng: np.random.Generator,
 ) -> View:
     """Draw a view. `structure` says how little of the guide's error is noise."""
     inputs, carrier = _inputs(problem, guide, reduces, rng)
     programs, is_noisy = [entry.program for entry in inputs], structure < VERY_NOISY and guide.part.size > 1
-    data = _rows(problem, guide.whole, structure, programs, rng)
+    data = rows.few(guide.whole, structure, programs, rng)
     *values, carried, predictions, offsets = evaluate(
         [*programs, carrier, guide.part, guide.offset or Program.constant(0)], data.X
     )
     X, data = np.column_stack(values), Data(data.X, data.y - offsets, data.weights)
     if not (np.isfinite(X).all() and np.isfinite(data.y / carried).all() and np.isfinite(carried).all()):
-        return draw_view(problem, Guide(guide.whole), structure, False, rescales, rng)
-    weights = _weights(problem, data, predictions, is_noisy, rng) * np.square(carried / abs(carried).max())
+        return draw_view(problem, rows, Guide(guide.whole), structure, False, rescales, rng)
+    weights = rows.weights(data) * np.square(carried / abs(carried).max())
     # New constants are near 1, so a unit drawn from an input's own values starts them at a telling scale.
     sizes = np.quantile(abs(X), rng.uniform(0.2, 1), axis=0)
     units = np.where(rescales & (sizes > 1e-300) & ((sizes < 0.4) | (sizes > 5)), sizes, 1.0).tolist()
@@ -109,7 +114,7 @@ def _inputs(
     """Take the guide's reduced inputs, or its columns, or all; and perhaps a few that it may have missed."""
     used, few = guide.part.columns, len(problem.varying) <= _MOST_COLUMNS
     if reduces and used:
-        inputs, carrier = reduced(guide.part, problem.small_critic.data.X, 10 ** rng.uniform(-3, -0.5))
+        inputs, carrier = reduced(guide.part, problem.few_rows, 10 ** rng.uniform(-3, -0.5))
         if inputs:
             return inputs + _as_inputs(_missed(problem, guide, int(rng.random() < 0.25), rng)), carrier
     if guide.offset is None and (len(problem.varying) <= 2 or (few and (not used or rng.random() < 0.4))):
@@ -131,47 +136,3 @@ def _missed(problem: Problem, guide: Guide, count: int, rng: np.random.Generator
         return []
     scores = np.log(problem.dependence(guide.whole)[others] + 1e-9) + 0.5 * rng.gumbel(size=len(others))
     return others[np.argsort(-scores)[:count]].tolist()
-
-
-def _weights(
-    problem: Problem, data: Data, predictions: np.ndarray, is_noisy: bool, rng: np.random.Generator
-) -> np.ndarray:
-    weights = data.shares
-    if problem.is_robust:  # least squares must not chase the rows that the loss would ignore
-        errors = abs(data.y - predictions)
-        weights = weights / np.clip(errors / (2 * np.median(errors) + 1e-300), 1, 1e12) ** 2
-    # Relative errors let small values guide the search too.
-    floor = np.quantile(abs(data.y), 0.3 if data.y.min() < 0 < data.y.max() else 0.05)
-    if not is_noisy and floor and rng.random() < 0.6:
-        weights = weights / np.clip(abs(data.y) / floor, 1, 1e12) ** 2
-    return weights
-
-
-def _rows(
-    problem: Problem, guide: Program, structure: float, inputs: list[Program], rng: np.random.Generator
-) -> Data:
-    data = problem.judged
-    smoothing = 0.85 if guide.size < 30 and len(inputs) <= 6 else 0.3  # cells blur fine detail
-    if structure < NOISY and len(data) >= 6 * _CELLS and guide.size > 1 and rng.random() < smoothing:
-        return _averaged(problem, guide, inputs, _CELLS if len(inputs) > 2 else _CELLS // 2, rng)
-    if structure > NOISY + 0.1:
-        count = _FEW_ROWS if len(inputs) > 3 or rng.random() < 0.3 else _FEW_ROWS // 2
-    else:
-        count = _FEW_ROWS * (4 if structure > VERY_NOISY or rng.random() < 0.5 else 16)
-    return data.sample(count if len(data) > 1.3 * count else len(data), int(rng.integers(2**32)))
-
-
-def _averaged(
-    problem: Problem, guide: Program, inputs: list[Program], count: int, rng: np.random.Generator
-) -> Data:
-    """Give a few rows the guide's prediction plus its mean error over all the rows nearest to them.
-
-    That keeps most of the misfit and little of the noise.
-    """
-    data, points = problem.judged, problem.coordinates(inputs)
-    centres = rng.choice(len(data), count, replace=False)
-    cells = (np.square(points[centres]).sum(axis=1) - 2 * points @ points[centres].T).argmin(axis=1)
-    cells[centres] = np.arange(count)
-    predictions, weights = guide(data.X), np.bincount(cells, data.shares)
-    errors = np.bincount(cells, data.shares * (data.y - predictions)) / weights
-    return Data(data.X[centres], predictions[centres] + errors, weights)

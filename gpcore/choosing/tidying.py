@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from gpcore.fitting.critic import Critic, Verdict, best_verdicts
-from gpcore.fitting.snapping import rounded, snapped
+from gpcore.choosing.description import Candidate
+from gpcore.choosing.scoring import Comparison
+from gpcore.choosing.snapping import rounded, snapped
 from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -23,34 +23,36 @@ class Tidier:
 
     def __init__(
         self,
-        critic: Critic,
+        comparison: Comparison,
         rewriter: Rewriter,
         allowed: Callable[[Program], bool] = lambda formula: True,
         must_stop: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.critic, self.rewriter, self.allowed, self.must_stop = critic, rewriter, allowed, must_stop
-        sample = critic.data.sample(_SCREENING_ROWS)
-        self.screen = critic.on(
-            sample, replace(critic.description, n_rows=min(critic.description.n_rows, 1000))
+        self.comparison, self.rewriter, self.allowed, self.must_stop = (
+            comparison,
+            rewriter,
+            allowed,
+            must_stop,
         )
+        self.screen = comparison.sample(_SCREENING_ROWS).on(min(comparison.n_rows, 1000))
 
-    def tidy(self, formula: Program) -> list[Verdict]:
+    def tidy(self, formula: Program) -> list[Candidate]:
         """Return the formulas on the way, the last of which is the tidiest."""
-        path = self.critic.fit([formula], 20)
+        comparison = self.comparison
+        path = comparison.fit([formula], 20)
         if path[0].loss == math.inf:
             return []
         for turn in range(_ROUNDS):
             current = path[-1]
             # Too large a formula must shrink at any cost.
-            to_beat = current.length - 0.01 if self.allowed(current.formula) else math.inf
+            to_beat = comparison.length(current) - 0.01 if self.allowed(current.formula) else math.inf
             edits = [self._snaps, self._cuts]
-            if turn == 0 and to_beat < math.inf and not self.critic.is_exact(current.loss):
+            if turn == 0 and to_beat < math.inf and not current.is_exact:
                 edits.insert(0, self._loosenings)  # first, or a part with a wrong coefficient looks useless
             step = next(filter(None, (self._better(edit(current), to_beat) for edit in edits)), [])
-            if not step and self.critic.is_exact(current.loss):
-                step = best_verdicts(
-                    v for v in self.critic.fit(self._forms(current), 10) if v.length < to_beat
-                )
+            if not step and current.is_exact:
+                forms = comparison.fit(self._forms(current), 10)
+                step = comparison.best(form for form in forms if comparison.length(form) < to_beat)
             elif not step and turn:
                 step = self._better(self._loosenings(current), to_beat)
             path += step
@@ -58,22 +60,23 @@ class Tidier:
                 break
         return [*path, *self._rewritten(path[-1])]
 
-    def _better(self, formulas: list[Program], to_beat: float) -> list[Verdict]:
-        verdicts = self.critic.fit(dict.fromkeys(map(self.rewriter.plain, formulas)), 10)
-        return best_verdicts(
-            v for v in verdicts if v.length < to_beat and (to_beat == math.inf or self.allowed(v.formula))
+    def _better(self, formulas: list[Program], to_beat: float) -> list[Candidate]:
+        return self.comparison.best(
+            each
+            for each in self.comparison.fit(dict.fromkeys(map(self.rewriter.plain, formulas)), 10)
+            if self.comparison.length(each) < to_beat and (to_beat == math.inf or self.allowed(each.formula))
         )
 
-    def _snaps(self, current: Verdict) -> list[Program]:
-        bold, cautious = (snapped(current, self.critic, reach) for reach in (math.inf, _CAUTIOUS_REACH))
+    def _snaps(self, current: Candidate) -> list[Program]:
+        bold, cautious = (snapped(current, self.comparison, reach) for reach in (math.inf, _CAUTIOUS_REACH))
         return [*bold[:1], *bold[len(bold) // 2 :][:1], *bold[-2:], *cautious[-1:]]
 
-    def _cuts(self, current: Verdict) -> list[Program]:
+    def _cuts(self, current: Candidate) -> list[Program]:
         """Return the most promising ways to take a part out."""
         variants = [*self._cut_variants(current.formula)]
-        if self.critic.is_exact(current.loss):  # what is left may need coefficients to stay exact
+        if current.is_exact:  # what is left may need coefficients to stay exact
             variants += self._cut_variants(self.rewriter.loosened(current.formula))
-        leaders = best_verdicts(self.screen.fit(variants, 5), 3)
+        leaders = self.screen.best(self.screen.fit(variants, 5), 3)
         return [
             *(self._settled(leaders[0], self.screen) if leaders else ()),
             *(leader.formula for leader in leaders),
@@ -82,7 +85,7 @@ class Tidier:
     def _cut_variants(self, formula: Program) -> Iterator[Program]:
         """Put in place of each subtree its mean, or one of its children scaled to match it."""
         with np.errstate(all="ignore"):
-            values = evaluate(Population([formula]).subtrees(), self.screen.data.X)
+            values = evaluate(Population([formula]).subtrees(), self.screen.weighted.data.X)
             means, sizes = values.mean(axis=1), formula.nodes["size"].tolist()
             for at, (size, arity) in enumerate(zip(sizes, formula.nodes["arity"].tolist(), strict=True)):
                 if np.isfinite(means[at]) and (arity or np.ptp(values[at])):
@@ -96,20 +99,26 @@ class Tidier:
                         if sizes[child] > 1:
                             yield formula.replace(at, formula.subtree(child))
 
-    def _loosenings(self, current: Verdict) -> list[Program]:
+    def _loosenings(self, current: Candidate) -> list[Program]:
         """Free the numbers that a formula only implies, fit them, and snap back those that stay."""
         loose = [self.rewriter.loosened(current.formula, everywhere) for everywhere in (False, True)]
-        return [new for verdict in self.screen.fit(loose, 30) for new in self._settled(verdict, self.critic)]
+        return [
+            new
+            for candidate in self.screen.fit(loose, 30)
+            for new in self._settled(candidate, self.comparison)
+        ]
 
-    def _settled(self, verdict: Verdict, critic: Critic) -> list[Program]:
+    def _settled(self, candidate: Candidate, comparison: Comparison) -> list[Program]:
         """Return the formula with all the snaps that it will take, boldly and cautiously."""
-        [plain] = critic.fit([self.rewriter.plain(verdict.formula)], 10)
+        [plain] = comparison.fit([self.rewriter.plain(candidate.formula)], 10)
         reaches = (math.inf, _CAUTIOUS_REACH) if plain.loss < math.inf else ()
-        return [[plain.formula, *snapped(plain, critic, reach)][-1] for reach in reaches]
+        return [[plain.formula, *snapped(plain, comparison, reach)][-1] for reach in reaches]
 
-    def _forms(self, verdict: Verdict) -> list[Program]:
-        return [form for form in self.rewriter.forms(verdict.formula) if self.allowed(form)]
+    def _forms(self, candidate: Candidate) -> list[Program]:
+        return [form for form in self.rewriter.forms(candidate.formula) if self.allowed(form)]
 
-    def _rewritten(self, verdict: Verdict) -> list[Verdict]:
-        [shortest] = best_verdicts([*self.critic.fit(self._forms(verdict)), verdict]) or [verdict]
-        return [rounded(shortest, self.critic)]
+    def _rewritten(self, candidate: Candidate) -> list[Candidate]:
+        [shortest] = self.comparison.best([*self.comparison.fit(self._forms(candidate)), candidate]) or [
+            candidate
+        ]
+        return [rounded(shortest, self.comparison)]

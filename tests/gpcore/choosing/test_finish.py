@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gpcore import Finisher, RegressionObjective, parse
+from gpcore import RegressionObjective, parse
+from gpcore.choosing import Finish, whole_formulas
 
 generator = np.random.default_rng(0)
 X = generator.uniform(1, 2, (200, 2))
@@ -13,9 +14,8 @@ TEXTS = ["x0", "x0/x1", "log(-x0)", "x0/(x1 + 1)", "x0/(x1 + 1) + 0.1*sin(9*x0) 
 @pytest.mark.parametrize("noise", [0, NOISE], ids=["exact", "noisy"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_law_is_chosen_over_smaller_and_larger_formulas(noise, dtype):
-    finisher = Finisher(RegressionObjective(X, LAW + noise, dtype=dtype))
-    front = finisher.front(finisher.formulas(map(parse, TEXTS), polish=True))
-    chosen = finisher.choose(front).formula
+    objective = RegressionObjective(X, LAW + noise, dtype=dtype)
+    chosen, front, *_ = Finish(objective.data)(whole_formulas(objective, map(parse, TEXTS), polish=True))
     assert front[0].formula.value == pytest.approx(np.mean(LAW + noise))
     assert chosen.size <= 9
     assert_allclose(chosen(X), LAW, atol=np.max(noise) + 1e-10)

@@ -2,42 +2,42 @@
 
 import numpy as np
 
-from gpcore.fitting.critic import Critic, Verdict
-from gpcore.fitting.jacobian import jacobian
+from gpcore.choosing.description import MAGNITUDE, Candidate
+from gpcore.choosing.scoring import Comparison
 from gpcore.programs.algebra.simple_numbers import COSTS, SIMPLE_COSTS, SIMPLE_NUMBERS
 from gpcore.programs.program import Program
 
 # A zero takes a term or a factor with it, and a one needs no writing.
 _SNAP_COSTS = SIMPLE_COSTS - 7.0 * (SIMPLE_NUMBERS == 0) - 2.5 * (abs(SIMPLE_NUMBERS) == 1)
+_SNAPPING_ROWS = 1024
+_SHARED = 2.0  # nats by which a typical constant is less well fixed than the size of the whole curve
 
 
-def snapped(verdict: Verdict, critic: Critic, reach: float = np.inf) -> list[Program]:
+def snapped(candidate: Candidate, comparison: Comparison, reach: float = np.inf) -> list[Program]:
     """Return the formula with one constant snapped, then two, and so on, the most convincing first.
 
     The constants' errors are taken as jointly Gaussian, so that each snap moves and narrows the others.
     That is only roughly so; `reach` bounds what one snap alone may do to the output, as a share of y.
     """
-    formula, data, description = verdict.formula, critic.data.sample(1024), critic.description
-    values = formula.constants
+    formula, values = candidate.formula, candidate.formula.constants
     free = np.flatnonzero([value not in COSTS for value in values.tolist()])
     if not len(free):
         return []
+    weighted = comparison.weighted.sample(_SNAPPING_ROWS)
     with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(jacobian(formula, data.X)[:, free], posinf=0, neginf=0)
-        columns = slopes * np.sqrt(data.shares)[:, None]
-        scales = np.linalg.norm(columns, axis=0) + 1e-150
-        error = max(
-            np.square(formula(data.X) - data.y) @ data.shares, 1e-22 * np.square(data.y) @ data.shares
-        )
+        residuals, slopes = weighted.slopes(formula)
+        scales = np.linalg.norm(slopes[:, free], axis=0) + 1e-150
+        size = weighted.weights @ (np.ones(len(residuals)) if weighted.logarithmic else weighted.goal**2)
+        error = max(residuals @ residuals, weighted.least_error * len(residuals), 1e-22 * size)
         if not np.isfinite(scales.sum() + error):
             return []
-        _, singular, axes = np.linalg.svd(columns / scales, full_matrices=False)
+        _, singular, axes = np.linalg.svd(slopes[:, free] / scales, full_matrices=False)
         # A root of the covariance: conditioning it, unlike the covariance itself, loses no digits.
-        root = axes.T / np.maximum(singular, 1e-13) / scales[:, None] * np.sqrt(error / description.n_rows)
-        limits = reach * np.sqrt(np.square(data.y) @ data.shares) / scales
+        root = axes.T / np.maximum(singular, 1e-13) / scales[:, None] * np.sqrt(error / comparison.n_rows)
+        limits = reach * np.sqrt(size) / scales
         barred = np.where(abs(values[free, None] - SIMPLE_NUMBERS) > limits[:, None], np.inf, 0)
-        prices = _SNAP_COSTS + barred - description.free_constant(verdict.loss)
-        return _snap_in_turn(formula, values, free, root, prices)
+        saving = MAGNITUDE + max(np.log(size / error * comparison.n_rows) / 2 - _SHARED, 0)
+        return _snap_in_turn(formula, values, free, root, _SNAP_COSTS + barred - saving)
 
 
 def _snap_in_turn(
@@ -63,16 +63,15 @@ def _snap_in_turn(
     return chain
 
 
-def rounded(verdict: Verdict, critic: Critic) -> Verdict:
-    """Return the formula with as few digits as leave its loss all but the same."""
-    values = verdict.formula.constants.tolist()
-    if verdict.formula.size == 1 or all(value in COSTS for value in values):
-        return verdict
-    limit = verdict.loss + 1e-4 * (verdict.loss - critic.description.least)
+def rounded(candidate: Candidate, comparison: Comparison) -> Candidate:
+    """Return the formula with as few digits as leave its error all but the same."""
+    formula, values = candidate.formula, candidate.formula.constants.tolist()
+    if formula.size == 1 or all(value in COSTS for value in values):
+        return candidate
+    limit = candidate.loss * (1 + min(1e-4, 0.1 / comparison.n_rows))
 
     def to_digits(digits: int) -> Program:
-        short = (value if value in COSTS else float(f"{value:.{digits}g}") for value in values)
-        return verdict.formula.with_constants(short)
+        return formula.with_constants(v if v in COSTS else float(f"{v:.{digits}g}") for v in values)
 
-    variants = critic.fit(map(to_digits, (4, 5, 6, 8, 10, 12, 14)))
-    return next((new for new in variants if critic.is_exact(new.loss) or new.loss <= limit), verdict)
+    variants = comparison.fit(map(to_digits, (4, 5, 6, 8, 10, 12, 14)))
+    return next((new for new in variants if new.is_exact or new.loss <= limit), candidate)

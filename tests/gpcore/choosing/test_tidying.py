@@ -3,14 +3,16 @@ import math
 import numpy as np
 import pytest
 
-from gpcore import Critic, Data, Probes, Rewriter, Tidier, parse
+from gpcore import Data, Rewriter, parse
+from gpcore.choosing import Scorer, Tidier
 
 X = np.random.default_rng(0).uniform(1, 2, (500, 3))
 NOISE = np.random.default_rng(1).normal(size=500)
 
 
 def tidied(text, y):
-    return Tidier(Critic(Data.checked(X, y)), Rewriter(X)).tidy(parse(text))[-1].formula
+    scorer = Scorer(Data.checked(X, y))
+    return Tidier(scorer.near(scorer.fitter.constant), Rewriter(X)).tidy(parse(text))[-1].formula
 
 
 @pytest.mark.parametrize(
@@ -30,23 +32,3 @@ def test_under_noise_constants_snap_only_where_the_data_allow():
         "1.1*x0**2.1*sin(3*x1) + 0.7*x2 + 0.1", parse("x0**2*sin(pi*x1) + 0.73*x2")(X) + 0.01 * NOISE
     )
     assert sorted(formula.constants) == [pytest.approx(0.73, abs=0.002), math.pi]
-
-
-def test_of_two_exact_formulas_the_one_with_fewer_constants_is_shorter():
-    short, long = Critic(Data.checked(X, X[:, 0] / 2)).fit([parse("0.5*x0"), parse("0.123*x0 + 0.377*x0")])
-    assert short.length < long.length
-
-
-@pytest.mark.parametrize(
-    "text, is_safe",
-    [
-        ("x0 + x1", True),
-        ("3 + sin(9*x0)", True),
-        ("3 + sin(84645*x0)", False),
-        ("x0/x1 + 2", True),
-        ("3 + 1e-9/(x0 - 1.5)", False),
-        ("2 + sqrt(x0 - 0.999)", False),
-    ],
-)
-def test_poles_and_holes_near_the_data_are_risks(text, is_safe):
-    assert (Probes(Data.checked(X, X[:, 0] + X[:, 1])).risk(parse(text)) == 1) == is_safe

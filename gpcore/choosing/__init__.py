@@ -1,0 +1,21 @@
+"""Which formula? Description length, tidying, hazards, and the finish that every estimator uses."""
+
+from gpcore.choosing.description import Candidate, n_long_constants, structure_nats
+from gpcore.choosing.finish import Finish, Finished, FrontEntry, whole_formulas
+from gpcore.choosing.hazards import Hazards
+from gpcore.choosing.scoring import Comparison, Scorer
+from gpcore.choosing.tidying import Tidier
+
+__all__ = [
+    "Candidate",
+    "Comparison",
+    "Finish",
+    "Finished",
+    "FrontEntry",
+    "Hazards",
+    "Scorer",
+    "Tidier",
+    "n_long_constants",
+    "structure_nats",
+    "whole_formulas",
+]

@@ -1,0 +1,129 @@
+"""Description length: the nats that it takes to state a formula, its constants and then its errors."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.choosing.coincidences import n_coincidences
+from gpcore.fitting.noise import Noise
+from gpcore.programs.algebra.simple_numbers import COSTS
+from gpcore.programs.costs import Costs
+from gpcore.programs.nodes import CONSTANT, PACKED_NODE, VARIABLE, code_of, operator_of
+from gpcore.programs.operators import builtin
+from gpcore.programs.program import Program
+
+_OPERATORS = {
+    "add": 1.0,
+    "sub": 1.0,
+    "neg": 0.7,
+    "mul": 1.3,
+    "div": 1.6,
+    "square": 1.8,
+    "cube": 2.4,
+    "sqrt": 2.4,
+    "pow": 2.6,
+}
+_POWER = code_of(builtin("pow"))
+_FUNCTION = 3.5
+_EXTRA_NODE = 2.0  # for each further node that the user counts an operator as
+_CONSTANT = 0.8  # to say that a leaf is one
+_COEFFICIENT = 1.6  # less for a constant that multiplies, since every term may be expected to have one
+MAGNITUDE = 2.0  # a fitted constant's sign and order of magnitude, which its standard error does not tell
+# Measured data are seldom in units that make a coefficient simple; but if one is, others may well be.
+_FIRST_COINCIDENCE, _FURTHER_COINCIDENCE = 3.0, 1.5
+_SIMPLE_COEFFICIENT = 1.5  # more for a simple number that is no exponent
+_SHORT_DECIMAL = 3.0  # to say that an exact constant has few digits, and where they start
+
+
+class Candidate(NamedTuple):
+    """A formula with the parts of its description, which was measured on `n_rows` of evidence."""
+
+    formula: Program
+    n_rows: float
+    misfit: float  # nats a row
+    structure: float  # with its simple numbers
+    n_fitted: int
+    information: float  # what the rows tell of the fitted constants
+    is_exact: bool  # on the rows that are no outliers
+    hazard: float = 0.0
+    noise: Noise | None = None
+    loss: float = math.nan
+
+    @property
+    def length(self) -> float:
+        return self.length_on(self.n_rows)
+
+    def length_on(self, n_rows: float) -> float:
+        """Return the length if the same fit had been seen on so many rows. Fewer favour shorter formulas."""
+        count, share = self.n_fitted, n_rows / self.n_rows
+        if count >= self.n_rows or not self.misfit + self.hazard < math.inf:
+            return math.inf
+        length = n_rows * self.misfit + share * self.hazard + self.structure
+        if self.is_exact:
+            return length + self.information
+        # Fitted constants flatter the residuals, the more so the fewer the rows.
+        flattery = self.n_rows / 2 * -math.log1p(-count / self.n_rows) - count / 2
+        return length + count * MAGNITUDE + max(self.information + count / 2 * math.log(share), 0) + flattery
+
+
+def described(
+    formula: Program,
+    n_columns: int,
+    costs: Costs,
+    n_rows: float,
+    misfit: float,
+    information: float,
+    is_exact: bool,
+) -> Candidate:
+    structure, fitted = structure_nats(formula, n_columns, costs), _complexity(formula, n_columns)[1]
+    if is_exact:  # its digits are all there is to know of a constant, and a repeat needs none
+        fitted = tuple(set(fitted))
+        information = sum(_SHORT_DECIMAL + math.log(10) * _digits(value) for value in fitted)
+    else:
+        structure += _luck(formula)
+    return Candidate(formula, n_rows, misfit, structure, len(fitted), information, is_exact)
+
+
+def structure_nats(formula: Program, n_columns: int, costs: Costs) -> float:
+    """Return the nats for a formula's operators, columns and simple numbers."""
+    return _complexity(formula, n_columns)[0] + _EXTRA_NODE * (costs.size(formula) - formula.size)
+
+
+@lru_cache(maxsize=4096)
+def _complexity(formula: Program, n_columns: int) -> tuple[float, tuple[float, ...]]:
+    """Return the nats for the structure and the simple numbers, and the sizes of the other constants."""
+    nats, fitted, after_product = 0.0, [], False
+    for code, _, _, _, value in PACKED_NODE.iter_unpack(formula.data):
+        name = operator_of(code, formula.custom).name if code > VARIABLE else ""
+        if code == CONSTANT:
+            nats += _CONSTANT + COSTS.get(value, 0.0) - _COEFFICIENT * after_product
+            if value not in COSTS:
+                fitted.append(abs(value))
+        else:
+            nats += _OPERATORS.get(name, _FUNCTION) if name else 0.3 + math.log(n_columns)
+        after_product = name == "mul"
+    return nats, tuple(fitted)
+
+
+@lru_cache(maxsize=4096)
+def _luck(formula: Program) -> float:
+    """Return the nats for relying on simple numbers, which noisy rows may favour by chance."""
+    nodes, count = formula.nodes, n_coincidences(formula)
+    powers = np.flatnonzero(nodes["code"] == _POWER)
+    is_coefficient = nodes["code"] == CONSTANT
+    is_coefficient[powers + 1 + nodes["size"][powers + 1]] = False
+    n_simple = sum(value in COSTS and abs(value) != 1 for value in nodes["value"][is_coefficient].tolist())
+    return _SIMPLE_COEFFICIENT * n_simple + (
+        count and _FIRST_COINCIDENCE + _FURTHER_COINCIDENCE * (count - 1)
+    )
+
+
+def n_long_constants(formula: Program, digits: int) -> int:
+    """Count the distinct constants that are not simple numbers, and have more than so many digits."""
+    return sum(_digits(value) > digits for value in set(_complexity(formula, 1)[1]))
+
+
+def _digits(value: float) -> int:
+    return len(f"{value:.14e}".partition("e")[0].replace(".", "").rstrip("0"))

@@ -1,0 +1,111 @@
+"""Formulas scored by description length: each under its own noise, or many at once under one formula's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gpcore.choosing.description import Candidate, described
+from gpcore.choosing.hazards import Hazards, divides_by_zero
+from gpcore.fitting.data import Data
+from gpcore.fitting.fitter import Fit, Fitter, Tally
+from gpcore.fitting.losses import LossLike
+from gpcore.fitting.noise_models import misfit_of
+from gpcore.fitting.parameters import simple_numbers_fixed
+from gpcore.fitting.weighted import Weighted
+from gpcore.programs.costs import Costs
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+
+_ROUGH = 3.0  # a fit whose errors are over a third of a flat curve's is a predictor, and not a law
+
+
+class Scorer:
+    """Lets each formula choose its noise, so that lengths compare whenever and however they were found."""
+
+    def __init__(
+        self, data: Data, loss: LossLike = "squared", costs: Costs = Costs(), tally: Tally | None = None
+    ) -> None:
+        self.data, self.costs, self.fitter = data, costs, Fitter(data, loss, tally)
+        self.n_rows = self.fitter.model.n_rows
+
+    def score(self, fit: Fit) -> Candidate:
+        """Return the candidate, with no check for hazards."""
+        formula, (misfit, noise, _) = fit.formula, fit.likelihood
+        information, population = 0.0, Population([formula])
+        if misfit < math.inf and not noise.is_none:
+            with np.errstate(all="ignore"):
+                information = float(fit.weighted.measure(population, simple_numbers_fixed(population))[1][0])
+        candidate = described(
+            formula, self.data.X.shape[1], self.costs, self.n_rows, misfit, information, noise.is_none
+        )
+        return candidate._replace(noise=noise)
+
+    def checked(self, candidate: Candidate, fit: Fit) -> Candidate:
+        """Add the cost of poles, holes and unseen waves. An exact formula has shown that they are real."""
+        if candidate.is_exact or candidate.length == math.inf:
+            return candidate._replace(hazard=math.inf if divides_by_zero(fit.formula) else 0.0)
+        values = np.append(np.delete(self.data.y, fit.likelihood.outliers), fit.curve)
+        doubt = math.exp(min(math.log(_ROUGH) - self.gain(candidate), 0))
+        return candidate._replace(hazard=self._hazards.nats(fit.formula, values, doubt))
+
+    def gain(self, candidate: Candidate) -> float:
+        """Return the nats saved on each row, beside a flat curve."""
+        return self.fitter.constant.likelihood.misfit - candidate.misfit
+
+    def near(self, fit: Fit, n_rows: float | None = None) -> Comparison:
+        with np.errstate(all="ignore"):
+            return Comparison(fit.weighted, n_rows or self.n_rows, self.costs, self.fitter.tally)
+
+    @cached_property
+    def _hazards(self) -> Hazards:
+        return Hazards(self.data)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Fits and scores formulas in one compiled call, under fixed weights. Its lengths compare only in it.
+
+    The rows count as `n_rows` of evidence.
+    """
+
+    weighted: Weighted
+    n_rows: float
+    costs: Costs
+    tally: Tally
+
+    def fit(self, formulas: Iterable[Program], steps: int = 0) -> list[Candidate]:
+        """Return a candidate for each formula, in order, after `steps` of fitting its constants."""
+        population, weighted = Population(formulas), self.weighted
+        slots = simple_numbers_fixed(population)
+        if steps:
+            self.tally.evaluations += weighted.fit(population, slots, steps, 1e-3 / len(weighted.data))
+        self.tally.evaluations += len(population)
+        errors, information = weighted.measure(population, slots)
+        return [*map(self._candidate, population, errors.tolist(), information.tolist())]
+
+    def _candidate(self, formula: Program, error: float, information: float) -> Candidate:
+        weighted, is_exact = self.weighted, error <= self.weighted.exact_error
+        misfit = misfit_of(0, weighted.exact_error) if is_exact else misfit_of(error, weighted.least_error)
+        data = weighted.data
+        candidate = described(formula, data.X.shape[1], self.costs, len(data), misfit, information, is_exact)
+        return candidate._replace(loss=error)
+
+    def length(self, candidate: Candidate) -> float:
+        return candidate.length_on(self.n_rows)
+
+    def best(self, candidates: Iterable[Candidate], count: int = 1) -> list[Candidate]:
+        """Return the shortest descriptions of distinct formulas."""
+        distinct = {each.formula: each for each in candidates if each.length < math.inf}
+        return sorted(distinct.values(), key=self.length)[:count]
+
+    def on(self, n_rows: float) -> Comparison:
+        return replace(self, n_rows=n_rows)
+
+    def sample(self, count: int) -> Comparison:
+        """Return the same comparison, estimated from at most so many rows."""
+        return replace(self, weighted=self.weighted.sample(count))

@@ -1,0 +1,234 @@
+"""The one fitter: a formula's parameters and its noise, found in turn."""
+
+from __future__ import annotations
+
+import math
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gpcore.fitting.data import Data
+from gpcore.fitting.losses import LossLike, as_loss
+from gpcore.fitting.noise_models import (
+    IMPOSSIBLE,
+    GivenLoss,
+    Likelihood,
+    MeanFixesSpread,
+    NoiseModel,
+    require_suitable,
+)
+from gpcore.fitting.parameters import Parameters, simple_numbers_fixed
+from gpcore.fitting.scatter import Scatter
+from gpcore.fitting.weighted import Weighted
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+
+FITTED_ROWS = 20_000  # the most whose derivatives are held at once; further rows join by Newton's method
+_SETTLED = 0.01  # nats; a round that changes the likelihood by less is the last
+_SETBACK = (
+    0.1  # nats a row. Reweighting finds the mean and not quite the likeliest curve, so it may lose so much
+)
+_FULL_STEPS, _FULL_ROUNDS, _FULL_TOLERANCE = 200, 12, 1e-14
+_NEWTON_STEPS = 3  # from a sample's fit, which is within a few standard errors
+_HALVINGS = 4
+
+
+class Tally(threading.local):
+    """The work done so far, by the thread that asks."""
+
+    evaluations = 0
+
+
+def noise_model(data: Data, loss: LossLike) -> NoiseModel:
+    """Return the model that a loss names, or raise ValueError if it does not suit the data."""
+    require_suitable(data, loss)
+    if loss in ("poisson", "bernoulli"):
+        return MeanFixesSpread(data, "poisson" if loss == "poisson" else "bernoulli")
+    if as_loss(loss).error is None or loss == "relative":
+        return Scatter(data, str(loss))
+    return GivenLoss(data, loss)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A formula with the noise that best accounts for its residuals."""
+
+    formula: Program
+    curve: np.ndarray  # its value on each row
+    likelihood: Likelihood
+    model: NoiseModel
+
+    @cached_property
+    def weighted(self) -> Weighted:
+        return self.model.weighted(self.curve, self.likelihood)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Those of the residuals y - curve, with a mean of 1. Outliers have none."""
+        weights = self.model.precisions.copy()
+        weights[self.likelihood.outliers] = 0
+        return self.likelihood.noise.weigh(self.curve, weights)
+
+    @cached_property
+    def loss(self) -> float:
+        """The mean squared error under those weights, or the mean of a loss that names no noise."""
+        with np.errstate(all="ignore"):
+            if isinstance(self.model, GivenLoss):
+                return self.model.loss(self.curve)
+            return float(np.square(np.sqrt(self.weights) * (self.model.data.y - self.curve)).mean())
+
+    @property
+    def set_aside(self) -> np.ndarray:
+        """The rows that play no part in the fit. A loss that names no noise keeps even wild ones."""
+        return self.likelihood.outliers[: self.likelihood.noise.n_outliers]
+
+    def covariance(self, parameters: Parameters) -> np.ndarray:
+        """Return the inverse of the Fisher information. A parameter that the rows do not fix has no bound."""
+        weighted, count = self.weighted, parameters.uses.shape[1]
+        with np.errstate(all="ignore"):
+            triangle = weighted.triangle(self.formula, parameters.uses)
+            spare = np.count_nonzero(weighted.weights) - count
+            variance = np.square(triangle[:, -1]).sum() / spare if spare > 0 else math.inf
+            if self.likelihood.noise.excess is not None:
+                variance = weighted.least_error
+            lengths = np.linalg.norm(triangle[:, :-1], axis=0) + 1e-300
+            _, singular, axes = np.linalg.svd(triangle[:, :-1] / lengths)
+            is_fixed = singular > 1e-12
+            root = axes[is_fixed].T / singular[is_fixed] / lengths[:, None]
+            covariance = variance * (root @ root.T)
+        loose = np.flatnonzero((abs(axes[~is_fixed]) > 1e-6).any(axis=0))
+        covariance[loose, loose] = math.inf
+        return covariance
+
+
+class Fitter:
+    """Fits formulas as written. Unless `parameters` are declared, simple numbers stay as they are."""
+
+    def __init__(self, data: Data, loss: LossLike = "squared", tally: Tally | None = None) -> None:
+        self.data, self.loss, self.tally = data, loss, tally or Tally()
+        with np.errstate(all="ignore"):
+            self.model = noise_model(data, loss)
+
+    def at(self, formula: Program) -> Fit:
+        """Fit the noise alone."""
+        curve = formula(self.data.X)
+        with np.errstate(all="ignore"):
+            likelihood = self.model.likelihood(curve) if np.isfinite(curve).all() else IMPOSSIBLE
+        return Fit(formula, curve, likelihood, self.model)
+
+    def fit(
+        self,
+        formula: Program,
+        steps: int,
+        rounds: int = 2,
+        parameters: Parameters | None = None,
+        tolerance: float | None = None,
+    ) -> Fit:
+        """Take up to `steps` of Levenberg-Marquardt under the present noise, refit that, and repeat."""
+        fit, n_rows = self.at(formula), len(self.data)
+        for _ in range(rounds if steps and fit.likelihood.misfit < math.inf else 0):
+            with np.errstate(all="ignore"):
+                moved = self._moved(fit.formula, fit.weighted, steps, parameters, tolerance or 1e-3 / n_rows)
+            if moved == fit.formula or (new := self._no_worse(fit, moved)) is None:
+                break
+            change, fit = abs(new.likelihood.misfit - fit.likelihood.misfit) * n_rows, new
+            if change < (tolerance * n_rows if tolerance else _SETTLED):
+                break
+        return fit
+
+    def fit_fully(self, formula: Program, parameters: Parameters | None = None) -> Fit:
+        """Fit to the last digit, and on all rows."""
+        if len(self.data) <= FITTED_ROWS:
+            fit = self.fit(formula, _FULL_STEPS, _FULL_ROUNDS, parameters, _FULL_TOLERANCE)
+            if not isinstance(self.model, GivenLoss) or not len(fit.likelihood.outliers):
+                return fit
+            with np.errstate(all="ignore"):
+                whole = self.model.whole(fit.curve, fit.likelihood)
+                return self.at(self._moved(fit.formula, whole, _FULL_STEPS, parameters, _FULL_TOLERANCE))
+        rough = self._sampled.fit_fully(formula, parameters).formula
+        fit = min(self.at(rough), self.at(formula), key=lambda each: each.likelihood.misfit)
+        if isinstance(self.model, GivenLoss):
+            return fit
+        for _ in range(_NEWTON_STEPS):
+            if fit.likelihood.misfit == math.inf or fit.likelihood.noise.is_none:
+                break
+            with np.errstate(all="ignore"):
+                stepped = self._newton_step(fit, parameters or Parameters.unless_simple(fit.formula))
+            if stepped is None:
+                break
+            fit = self.at(stepped)
+        return fit
+
+    def fit_from_afar(self, formula: Program, parameters: Parameters) -> Fit:
+        """Fit from a user's start, whose residuals may say nothing of the noise."""
+        if not parameters.uses.size:
+            return self.at(formula)
+        starts = [formula]
+        if self.loss not in ("squared", "bernoulli"):
+            starts.append(Fitter(self.data).fit_fully(formula, parameters).formula)
+        fit = min(
+            (self.fit_fully(start, parameters) for start in starts), key=lambda fit: fit.likelihood.misfit
+        )
+        if not isinstance(self.model, GivenLoss):
+            return fit
+        # Such a loss may have corners, or its minimum away from y, which a simplex does not mind.
+        from scipy.optimize import minimize  # slow to import, and no search needs it
+
+        whole, values = self.model.whole(fit.curve, fit.likelihood), parameters.values(fit.formula)
+        units = np.where(values == 0, 1, abs(values))
+
+        def loss(multiples: np.ndarray) -> float:
+            return whole.summed_losses(parameters.at(formula, multiples * units)(self.data.X)[None])[0]
+
+        options = {"xatol": 1e-10, "fatol": np.inf, "adaptive": len(values) > 2, "maxfev": 1000 * len(values)}
+        with np.errstate(all="ignore"):
+            found = minimize(loss, values / units, method="Nelder-Mead", options=options)
+        return self.at(parameters.at(formula, found.x * units))
+
+    @cached_property
+    def constant(self) -> Fit:
+        """The best flat curve. The mean and the median are both tried, since outliers may own the mean."""
+        y, shares = self.data.y, self.data.shares
+        mean = float(y[0] + (y - y[0]) @ shares)
+        starts = [0.0] if self.loss == "bernoulli" else [mean, self.data.quantile(y, 0.5)]
+        free = Parameters.every_constant(Program.constant(0))
+        fits = (self.fit(Program.constant(start), 20, 4, free, 1e-12) for start in dict.fromkeys(starts))
+        return min(fits, key=lambda fit: fit.likelihood.misfit)
+
+    @cached_property
+    def _sampled(self) -> Fitter:
+        return Fitter(self.data.sample(FITTED_ROWS), self.loss, self.tally)
+
+    def _moved(
+        self,
+        formula: Program,
+        weighted: Weighted,
+        steps: int,
+        parameters: Parameters | None,
+        tolerance: float,
+    ) -> Program:
+        population = Population([formula])
+        slots = simple_numbers_fixed(population) if parameters is None else parameters.slots(formula)
+        self.tally.evaluations += weighted.fit(population, slots, steps, tolerance)
+        return population[0]
+
+    def _no_worse(self, fit: Fit, moved: Program) -> Fit | None:
+        """Go to the moved formula, or part of the way if old weights led it astray."""
+        for _ in range(_HALVINGS):
+            if (new := self.at(moved)).likelihood.misfit < fit.likelihood.misfit + _SETBACK:
+                return new
+            moved = moved.with_constants(moved.constants / 2 + fit.formula.constants / 2)
+        return None
+
+    def _newton_step(self, fit: Fit, parameters: Parameters) -> Program | None:
+        """Return the formula after one Gauss-Newton step on all rows, unless that gains nothing."""
+        triangle = fit.weighted.triangle(fit.formula, parameters.uses)
+        gain, error = np.square(triangle[:-1, -1]).sum(), np.square(triangle[:, -1]).sum()
+        if not (np.isfinite(triangle).all() and gain / error * len(self.data) / 2 > _SETTLED):
+            return None
+        lengths = np.linalg.norm(triangle[:, :-1], axis=0) + 1e-300
+        step = np.linalg.lstsq(triangle[:, :-1] / lengths, triangle[:, -1], rcond=1e-9)[0] / lengths
+        moved = parameters.at(fit.formula, parameters.values(fit.formula) + np.nan_to_num(step))
+        return moved if fit.weighted.error(moved(self.data.X)) < fit.weighted.error(fit.curve) else None

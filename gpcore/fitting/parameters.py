@@ -1,0 +1,91 @@
+"""Which constants a fit may move: each is fixed, free, or in a slot that ties and bounds it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
+from gpcore.programs.nodes import CONSTANT, VARIABLE
+from gpcore.programs.population import Population
+from gpcore.programs.program import Program
+from gpcore.runtime.jit import inner_kernel, kernel
+
+FIXED_SLOT, OWN_SLOT = -1, 0  # the constants in any later slot are tied
+_UNBOUNDED = np.array([[-np.inf, np.inf]])
+
+
+class Slots(NamedTuple):
+    """A population's parameters, as kernels read them."""
+
+    of_node: np.ndarray
+    bounds: np.ndarray  # the least and the greatest value of each slot
+
+
+def all_free(population: Population) -> Slots:
+    return Slots(np.zeros(len(population.nodes), np.int16), _UNBOUNDED)
+
+
+def simple_numbers_fixed(population: Population) -> Slots:
+    """Declare the parameters of searched formulas, in which 2, 1/3, pi and the like are part of the form."""
+    slots = all_free(population)
+    _fix_values(population.nodes, population.starts, SIMPLE_NUMBERS, slots.of_node)
+    return slots
+
+
+@kernel
+def _fix_values(nodes: np.ndarray, starts: np.ndarray, values: np.ndarray, slots: np.ndarray) -> None:
+    for start in starts:
+        for at in range(start, start + nodes[start].size):
+            if nodes[at].code == CONSTANT and _is_among(nodes[at].value, values):
+                slots[at] = FIXED_SLOT
+
+
+@inner_kernel
+def _is_among(value: float, ordered: np.ndarray) -> bool:
+    low, count = 0, len(ordered)
+    while count > 1:
+        low += (count // 2) * (ordered[low + count // 2] <= value)
+        count -= count // 2
+    return count == 1 and ordered[low] == value
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """`uses[i, j]` says whether constant i of a formula is parameter j. Other constants are fixed."""
+
+    uses: np.ndarray
+    bounds: np.ndarray | None = None  # the least and the greatest value of each parameter
+
+    @classmethod
+    def every_constant(cls, formula: Program) -> Parameters:
+        return cls(np.eye(len(formula.constants), dtype=bool))
+
+    @classmethod
+    def unless_simple(cls, formula: Program) -> Parameters:
+        slots = simple_numbers_fixed(Population([formula])).of_node[formula.nodes["code"] == CONSTANT]
+        return cls(np.eye(len(slots), dtype=bool)[:, slots != FIXED_SLOT])
+
+    @classmethod
+    def in_columns(cls, formula: Program, values: dict[int, float]) -> tuple[Program, Parameters]:
+        """Make a parameter of each of these columns, wherever it is read, and give it its value."""
+        nodes = formula.nodes
+        reads = (nodes["code"] == VARIABLE)[:, None] & (nodes["column"][:, None] == np.array([*values]))
+        constants = {column: Program.constant(value) for column, value in values.items()}
+        return formula.substitute(constants), cls(reads[(nodes["code"] == CONSTANT) | reads.any(axis=1)])
+
+    def values(self, formula: Program) -> np.ndarray:
+        return formula.constants[self.uses.argmax(axis=0)] if self.uses.size else np.empty(0)
+
+    def at(self, formula: Program, values: np.ndarray) -> Program:
+        values = values if self.bounds is None else np.clip(values, *self.bounds.T)
+        return formula.with_constants(np.where(self.uses.any(axis=1), self.uses @ values, formula.constants))
+
+    def slots(self, formula: Program) -> Slots:
+        count, of_node = self.uses.shape[1], np.full(formula.size, FIXED_SLOT, np.int16)
+        numbers = self.uses @ np.arange(1, count + 1)
+        of_node[formula.nodes["code"] == CONSTANT] = np.where(numbers, numbers, FIXED_SLOT)
+        bounds = _UNBOUNDED.repeat(count, axis=0) if self.bounds is None else self.bounds
+        return Slots(of_node, np.vstack([_UNBOUNDED, bounds]))

@@ -1,0 +1,50 @@
+"""What an estimator takes in about its rows' noise, and what it reports of it."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gpcore.fitting.data import Data
+from gpcore.fitting.noise import Noise
+from gpcore.fitting.noise_models import require_suitable
+from gpcore.interface.validation import checked_inputs, checked_targets, names_of
+
+_LISTED_ROWS = 10
+
+
+class MeasuredRows:
+    """A mixin that reads the training rows, and sets `noise_` and `outliers_`."""
+
+    loss: Any
+
+    def _training_data(self: Any, X: Any, y: Any, sample_weight: Any, sigma: Any) -> Data:
+        X = checked_inputs(self, X, fitting=True)
+        data = Data.checked(X, self._targets(y), sample_weight, names_of(self), sigma)
+        require_suitable(data, self.loss)
+        self._is_weightless = None if len(data) == len(X) else np.asarray(sample_weight, float) == 0
+        self._n_rows = len(X)
+        return data
+
+    def _targets(self: Any, y: Any) -> np.ndarray:
+        return checked_targets(self, y)
+
+    def _report_noise(self: Any, noise: Noise, outliers: np.ndarray) -> None:
+        """`outliers` are rows of the `Data`, which lacks those of zero weight."""
+        self.noise_, self.outliers_ = noise, np.zeros(self._n_rows, bool)
+        rows = outliers if self._is_weightless is None else np.flatnonzero(~self._is_weightless)[outliers]
+        self.outliers_[rows] = True
+
+    def _forget_noise(self) -> None:
+        for name in "noise_", "outliers_":
+            self.__dict__.pop(name, None)
+
+    def _warn_of_outliers(self) -> None:
+        rows = np.flatnonzero(getattr(self, "outliers_", ()))
+        if len(rows):
+            listed = ", ".join(map(str, rows[:_LISTED_ROWS])) + ", ..." * (len(rows) > _LISTED_ROWS)
+            warnings.warn(
+                f"{len(rows)} row(s) were set aside as outliers (at positions {listed}): "
+                "outliers_ marks them, and loss='squared' keeps them",
+                stacklevel=3,
+            )
