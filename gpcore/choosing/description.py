@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.choosing.coincidences import n_coincidences
+from gpcore.choosing.straightness import is_straight
 from gpcore.fitting.noise import Noise
 from gpcore.programs.algebra.simple_numbers import COSTS
 from gpcore.programs.costs import Costs
@@ -27,13 +28,17 @@ _OPERATORS = {
 }
 _POWER = code_of(builtin("pow"))
 _FUNCTION = 3.5
+_NESTED = 1.5  # more for a function inside another, which laws seldom have and approximations often
+_COLUMN, _REUSE = 0.3, 0.7  # to say that a leaf is a column, and that it has been read before
 _EXTRA_NODE = 2.0  # for each further node that the user counts an operator as
 _CONSTANT = 0.8  # to say that a leaf is one
 _COEFFICIENT = 1.6  # less for a constant that multiplies, since every term may be expected to have one
 MAGNITUDE = 2.0  # a fitted constant's sign and order of magnitude, which its standard error does not tell
 # Measured data are seldom in units that make a coefficient simple; but if one is, others may well be.
 _FIRST_COINCIDENCE, _FURTHER_COINCIDENCE = 3.0, 1.5
-_SIMPLE_COEFFICIENT = 1.5  # more for a simple number that is no exponent
+_LUCKY_NUMBER = 0.8  # of a simple number's cost again: there are so many that one is always near
+# Small biases bend a measured line, so a formula that is straight on no axes needs odds of 400 to 1.
+_BENT = 6.0
 _SHORT_DECIMAL = 3.0  # to say that an exact constant has few digits, and where they start
 
 
@@ -94,30 +99,40 @@ def structure_nats(formula: Program, n_columns: int, costs: Costs) -> float:
 @lru_cache(maxsize=4096)
 def _complexity(formula: Program, n_columns: int) -> tuple[float, tuple[float, ...]]:
     """Return the nats for the structure and the simple numbers, and the sizes of the other constants."""
-    nats, fitted, after_product = 0.0, [], False
-    for code, _, _, _, value in PACKED_NODE.iter_unpack(formula.data):
+    nats, fitted, columns, after_product = 0.0, [], [], False
+    call_end = 0  # of the outermost function that the node is in
+    for at, (code, _, size, column, value) in enumerate(PACKED_NODE.iter_unpack(formula.data)):
         name = operator_of(code, formula.custom).name if code > VARIABLE else ""
         if code == CONSTANT:
             nats += _CONSTANT + COSTS.get(value, 0.0) - _COEFFICIENT * after_product
             if value not in COSTS:
                 fitted.append(abs(value))
+        elif code == VARIABLE:
+            columns.append(column)
+        elif name in _OPERATORS:
+            nats += _OPERATORS[name]
         else:
-            nats += _OPERATORS.get(name, _FUNCTION) if name else 0.3 + math.log(n_columns)
+            nats, call_end = nats + _FUNCTION + _NESTED * (at < call_end), max(call_end, at + size)
         after_product = name == "mul"
+    # The columns are picked once, so that idle ones do not make each further use dearer.
+    if count := len(set(columns)):
+        nats += math.log(math.comb(max(n_columns, count), count)) + _REUSE * (len(columns) - count)
+        nats += len(columns) * (_COLUMN + math.log(count))
     return nats, tuple(fitted)
 
 
 @lru_cache(maxsize=4096)
 def _luck(formula: Program) -> float:
-    """Return the nats for relying on simple numbers, which noisy rows may favour by chance."""
+    """Return the nats for what noisy rows may favour by chance: simple numbers, and bends."""
     nodes, count = formula.nodes, n_coincidences(formula)
     powers = np.flatnonzero(nodes["code"] == _POWER)
-    is_coefficient = nodes["code"] == CONSTANT
-    is_coefficient[powers + 1 + nodes["size"][powers + 1]] = False
-    n_simple = sum(value in COSTS and abs(value) != 1 for value in nodes["value"][is_coefficient].tolist())
-    return _SIMPLE_COEFFICIENT * n_simple + (
-        count and _FIRST_COINCIDENCE + _FURTHER_COINCIDENCE * (count - 1)
-    )
+    is_charged, exponents = nodes["code"] == CONSTANT, powers + 1 + nodes["size"][powers + 1]
+    is_charged[exponents] &= nodes["value"][exponents] % 0.5 != 0  # whole and half powers are no luck
+    costs = [
+        COSTS[value] for value in nodes["value"][is_charged].tolist() if value in COSTS and abs(value) != 1
+    ]
+    implied = count and _FIRST_COINCIDENCE + _FURTHER_COINCIDENCE * (count - 1)
+    return _LUCKY_NUMBER * sum(costs) + implied + _BENT * (not is_straight(formula))
 
 
 def n_long_constants(formula: Program, digits: int) -> int:

@@ -78,6 +78,12 @@ class Comparison:
     costs: Costs
     tally: Tally
 
+    @classmethod
+    def by_least_squares(cls, data: Data, n_rows: float, tally: Tally) -> Comparison:
+        """Return the comparison under the data's own weights."""
+        unit = max(float(abs(data.y).max()), 1e-300)
+        return cls(Weighted(data, data.y / unit, data.shares * len(data), unit), n_rows, Costs(), tally)
+
     def fit(self, formulas: Iterable[Program], steps: int = 0) -> list[Candidate]:
         """Return a candidate for each formula, in order, after `steps` of fitting its constants."""
         population, weighted = Population(formulas), self.weighted

@@ -90,8 +90,8 @@ class Scatter(NoiseModel):
         return Weighted(self.data, np.where(weights > 0, self._y, 0), weights, self._unit, least)
 
     def _exact(self, residuals: np.ndarray, outliers: np.ndarray) -> Likelihood:
-        """All exact curves are alike, and as good as the arithmetic or a given sigma allows."""
-        least = max(self._arithmetic, self._given)
+        """All exact curves are alike, and as good as the resolution of y or a given sigma allows."""
+        least = self._least
         nats = outlier_nats(residuals[outliers] / math.sqrt(least), len(residuals))
         return Likelihood(
             misfit_of(0, least) + nats / len(residuals), Noise(n_outliers=len(outliers)), outliers

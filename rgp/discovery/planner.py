@@ -31,8 +31,9 @@ _OPENING = (
     "factor",
 )
 _SHARES = {"power": 1.5, "power+": 1.5, "sum": 1.5, "refine+": 1.5, "exponential+": 0.7, "transformed+": 0.7}
-_SHARES |= {"exponential": 0.5, "transformed": 0.5}
+_SHARES |= {"exponential": 0.5, "transformed": 0.5, "graft": 4.0}
 _SETTLED_AGE = 3  # stages that a champion stands before a pass over all rows is spent on it
+_FRESH_GRAFT = 0.5  # the chance that grafting starts from a smaller formula than the best
 _NEEDS = {"power": "div", "factor": "div", "ratio": "div", "exponential": "exp"}
 
 
@@ -69,7 +70,7 @@ class DiscoveryPlanner:
         names = {"", *(operator.name for operator in grammar.members)}
         kinds = [kind for kind in self.discovery.kinds if _NEEDS.get(kind, "") in names] or ["affine"]
         if self.strategy.tuner is None or grammar.constants is None:
-            return kinds
+            return [kind for kind in kinds if kind != "graft"] or ["affine"]
         return [kind for kind in kinds if kind != "refine"] + [
             kind + "+" for kind in kinds if kind in EVOLVING_KINDS
         ]
@@ -97,7 +98,9 @@ class DiscoveryPlanner:
             structure = min(structure, VERY_NOISY - 0.01)  # few rows could not tell gains from luck
         judge = self._judge(problem, structure)
         elites = [elite.program for elite in islice(self.memory.hall_of_fame, 12)]
-        if elites and rng.random() < 0.4:
+        if arm == "graft" and rng.random() < _FRESH_GRAFT:
+            context = self._smaller_record(rng)
+        elif elites and rng.random() < 0.4:
             context = elites[min(int(rng.exponential(3)), len(elites) - 1)]
         else:
             context = self._shortest(max(judge.coarse_rows * math.exp(rng.uniform(-2, 1)), 8)).formula
@@ -113,6 +116,11 @@ class DiscoveryPlanner:
             generations=self.generations,
             seed=int(rng.integers(2**63)),
         )
+
+    def _smaller_record(self, rng: np.random.Generator) -> Program:
+        """Draw a formula that has not yet taken the champion's wrong turns, if it took any."""
+        records = [each for each in self.programs() if 1 < each.size < self.champion.formula.size]
+        return records[rng.integers(len(records))] if records else self.champion.formula
 
     def _next_arm(self, rng: np.random.Generator) -> str:
         if self._opening:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rgp.pool import PoolSettings
 
 EVOLVING_KINDS = ("affine", "transformed", "power", "exponential", "factor", "term", "refine")
-COMPOSING_KINDS = ("sum", "transformed-sum", "ratio")
+COMPOSING_KINDS = ("sum", "transformed-sum", "ratio", "graft")
 
 # Whole formulas are larger than the paper's programs, and so are their useful parts.
 DISCOVERY_POOL = PoolSettings(

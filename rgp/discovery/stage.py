@@ -11,6 +11,7 @@ import numpy as np
 
 from gpcore import Budget, Data, Observer, Population, Program, Rewriter, Strategy, clock
 from rgp.discovery import composing, evolving
+from rgp.discovery.grafting import graft
 from rgp.discovery.judging import Judge
 from rgp.discovery.patches import patched
 from rgp.discovery.problem import NOISY, Problem
@@ -20,8 +21,8 @@ from rgp.discovery.view import Guide, View, draw_view, split
 from rgp.pool import Pool, PoolSettings
 from rgp.stages import Outcome
 
-_KINDS = evolving.KINDS | composing.KINDS
-_BUILDING_ON_A_FORMULA = ("factor", "term", "refine")
+_KINDS = evolving.KINDS | composing.KINDS | {"graft": graft}
+_BUILDING_ON_A_FORMULA = ("factor", "term", "refine", "graft")
 _TIDYING_ROUND = 4000  # the most evaluations that one is likely to take
 
 

@@ -54,7 +54,7 @@ def test_scipy_cannot_improve_the_constants(form, rng):
         lambda constants: formula.with_constants(np.where(free, constants, formula.constants))(X) - y,
         formula.constants,
     )
-    assert len(free) and np.sum(refit.fun**2) > 0.999 * np.sum((formula(X) - y) ** 2)
+    assert free.any() and np.sum(refit.fun**2) > 0.999 * np.sum((formula(X) - y) ** 2)
 
 
 @each(["symbolic", "rgp", "laser", "laser-team"])

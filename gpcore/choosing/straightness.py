@@ -1,0 +1,40 @@
+"""Is a formula a straight line, or a plane, on linear or logarithmic axes? Most measured laws are."""
+
+from typing import NamedTuple
+
+from gpcore.programs.operators import Operator
+from gpcore.programs.program import Program
+
+
+class _Axes(NamedTuple):
+    """Whether a part, and whether its logarithm, is linear in the columns and their logarithms."""
+
+    linear: bool
+    logarithmic: bool
+    is_constant: bool = False
+
+
+_CONSTANT = _Axes(True, True, True)
+
+
+def is_straight(formula: Program) -> bool:
+    axes = formula.fold(lambda value: _CONSTANT, lambda column: _Axes(True, True), _combine)
+    return axes.linear or axes.logarithmic
+
+
+def _combine(operator: Operator, a: _Axes, b: _Axes = _CONSTANT) -> _Axes:
+    if a.is_constant and b.is_constant:
+        return _CONSTANT
+    match operator.name:
+        case "add" | "sub":
+            return _Axes(a.linear and b.linear, False)
+        case "mul" | "div" | "neg":
+            is_scaled = b.is_constant or (a.is_constant and operator.name == "mul")
+            return _Axes(a.linear and b.linear and is_scaled, a.logarithmic and b.logarithmic)
+        case "square" | "cube" | "sqrt" | "pow":
+            return _Axes(False, (a.logarithmic and b.is_constant) or (a.is_constant and b.linear))
+        case "exp":
+            return _Axes(False, a.linear)
+        case "log":
+            return _Axes(a.logarithmic, False)
+    return _Axes(False, False)
