@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.choosing.description import Candidate
-from gpcore.choosing.hazards import divides_by_zero
+from gpcore.choosing.hazards import has_infinite_part
 from gpcore.choosing.scoring import Scorer
 from gpcore.choosing.snapping import rounded
 from gpcore.choosing.tidying import Tidier
@@ -67,7 +67,7 @@ class Finish:
     def __call__(self, formulas: Iterable[Program], sample: Data | None = None) -> Finished:
         """Finish whole formulas, which are compared on `sample` if one is given."""
         formulas = [*dict.fromkeys(formula.with_names(None) for formula in formulas)]
-        formulas = [formula for formula in formulas if not divides_by_zero(formula)] or formulas
+        formulas = [formula for formula in formulas if not has_infinite_part(formula)] or formulas
         sample = self.data.sample(FITTED_ROWS) if sample is None else sample
         scorer = Scorer(sample, self.loss, self.costs)
         fitter = scorer.fitter if sample is self.data else Fitter(self.data, self.loss)
@@ -102,7 +102,11 @@ class Finish:
             formula = self._tidied(formula, scorer, rewriter)
         if not self.refits:
             return fitter.at(formula)
-        fit = fitter.fit_fully(formula, Parameters.every_constant(formula) if formula.size == 1 else None)
+        # A flat curve is the mean. Nor does a number stay snapped if the formula's rivals had no such chance.
+        frees_all = formula.size == 1 or (
+            self.tidies and not scorer.fitter.at(formula).likelihood.noise.is_none
+        )
+        fit = fitter.fit_fully(formula, Parameters.every_constant(formula) if frees_all else None)
         if fit.likelihood.misfit == math.inf:
             return fitter.at(formula)
         comparison = scorer.near(scorer.fitter.at(fit.formula), len(self.data))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gpcore.fitting.data import Data
-from gpcore.programs.nodes import CONSTANT, DIV, code_of
+from gpcore.programs.nodes import CONSTANT, DIV, VARIABLE, code_of
 from gpcore.programs.operators import builtin
 from gpcore.programs.program import Program
 from gpcore.programs.ranges import value_range
@@ -37,7 +37,7 @@ class Hazards:
         Trouble between the rows counts in full. Trouble beside them counts by `doubt`, from 0 to 1: a law
         may well have a pole just past the data, while a rough fit is wanted for new rows.
         """
-        if divides_by_zero(formula):
+        if has_infinite_part(formula):
             return math.inf
         if not formula.columns:
             return 0.0
@@ -116,10 +116,12 @@ class Hazards:
         return np.asfortranarray(np.concatenate(points))
 
 
-def divides_by_zero(formula: Program) -> bool:
-    """Say whether a part of the formula is infinite whatever the inputs, as in tanh(x/0) or exp(log(0))."""
+def has_infinite_part(formula: Program) -> bool:
+    """Say whether a part of the formula is infinite whatever the inputs, as in tanh(x/0) or exp(1e9)."""
     nodes = formula.nodes
-    if not ((nodes["code"] == CONSTANT) & (nodes["value"] == 0)).any():
+    reads = np.append(0, np.cumsum(nodes["code"] == VARIABLE))  # before each node
+    is_fixed = reads[np.arange(len(nodes)) + nodes["size"]] == reads[:-1]
+    if not (is_fixed & ((nodes["code"] != CONSTANT) | (nodes["value"] == 0))).any():
         return False
     fixed = [part for part in formula.subtrees() if not part.columns]
     fixed += [1 / divisor for divisor in _divisors(formula) if not divisor.columns]

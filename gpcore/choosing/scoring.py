@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from gpcore.choosing.description import Candidate, described
-from gpcore.choosing.hazards import Hazards, divides_by_zero
+from gpcore.choosing.hazards import Hazards, has_infinite_part
 from gpcore.fitting.data import Data
 from gpcore.fitting.fitter import Fit, Fitter, Tally
 from gpcore.fitting.losses import LossLike
@@ -48,7 +48,7 @@ class Scorer:
     def checked(self, candidate: Candidate, fit: Fit) -> Candidate:
         """Add the cost of poles, holes and unseen waves. An exact formula has shown that they are real."""
         if candidate.is_exact or candidate.length == math.inf:
-            return candidate._replace(hazard=math.inf if divides_by_zero(fit.formula) else 0.0)
+            return candidate._replace(hazard=math.inf if has_infinite_part(fit.formula) else 0.0)
         values = np.append(np.delete(self.data.y, fit.likelihood.outliers), fit.curve)
         doubt = math.exp(min(math.log(_ROUGH) - self.gain(candidate), 0))
         return candidate._replace(hazard=self._hazards.nats(fit.formula, values, doubt))

@@ -11,6 +11,7 @@ from gpcore.fitting.data import Data
 NO_ROWS = np.empty(0, np.intp)
 _MOST_SHARE = 0.1  # more would be a real tail
 _LEAST_DISTANCE = 5.0  # in standard deviations of the other rows; real noise has longer tails than a normal
+_GROSS = 1e-3  # of y; a smaller residual is where a close approximation of exact data is at its worst
 _GAP = 3.0  # a residual so many times the next is apart from it
 _MOST_SHIFT = 1.5  # standard errors by which setting aside a tail with no such gap may move the mean
 _NORMAL_RATIO = (
@@ -31,14 +32,15 @@ class Outliers:
         self.most = int(_MOST_SHARE * (len(data) - commonest + 1))
         self._nearest: dict[int, int] = {}
 
-    def among(self, residuals: np.ndarray, least_variance: float) -> np.ndarray:
-        """Return the rows to set aside, given residuals of equal spread."""
+    def among(self, residuals: np.ndarray, least_variance: float, scale: float) -> np.ndarray:
+        """Return the rows to set aside, given residuals of equal spread and the size of y in their units."""
         if not self.most:
             return NO_ROWS
         n_rows, squares = len(residuals), np.square(residuals)
         ordered = np.partition(squares, -self.most - 1)
         bulk, tail = ordered[: -self.most].sum(), ordered[-self.most :]
-        if not tail.max() > _LEAST_DISTANCE**2 * max(bulk / (n_rows - self.most), least_variance):
+        gross = (_GROSS * scale) ** 2
+        if not tail.max() > max(_LEAST_DISTANCE**2 * max(bulk / (n_rows - self.most), least_variance), gross):
             return NO_ROWS
         rows = np.argpartition(squares, -self.most - 1)[-self.most - 1 :]
         rows = rows[np.argsort(-squares[rows])]
@@ -47,7 +49,7 @@ class Outliers:
         variances = np.maximum(sums / (n_rows - counts), least_variance)
         nats = (n_rows - counts) / 2 * np.log(variances)
         nats[1:] += _costs(tail[:-1], n_rows)
-        is_far = tail[:-1] > _LEAST_DISTANCE**2 * variances[1:]
+        is_far = tail[:-1] > np.maximum(_LEAST_DISTANCE**2 * variances[1:], gross)
         # With no gap to mark them off, they must be no natural tail: neither a long one nor a skewed one.
         before_gap = tail[:-1] > _GAP**2 * tail[1:]
         sizes = np.sqrt(ordered[: -self.most]).sum() + np.append(np.sqrt(tail[-2:0:-1]).cumsum()[::-1], 0)

@@ -54,6 +54,10 @@ class RegressionObjective(Objective):
         """
         super().__init__(X if isinstance(X, Data) else Data.checked(X, y, sample_weight), dtype)
         self.loss, self.linear_scaling, self.precise = as_loss(loss), linear_scaling, precise
+        if loss == "relative" and self.data.y.min() <= 0 <= self.data.y.max():
+            raise ValueError(
+                "in this search, loss='relative' needs y of one sign and no 0: use RGPRegressor()"
+            )
         self.centre, self.unit = self._standard_scale()
         self.target = self._target(self.data)
         self._loss_unit = self.unit ** (self.loss.degree or 0) / len(self.data)

@@ -50,9 +50,10 @@ class Scatter(NoiseModel):
         self._least_knee = _LEAST_KNEE if self._y.all() else float(self._sizes.min())
         typical = math.exp(np.log(self._sizes).mean())
         middle_half = float(np.ptp(np.quantile(self._y, [0.25, 0.75]))) or typical
-        self._arithmetic = max((1e-13 * min(typical, middle_half) + 1e-15 * typical) ** 2, 1e-290)
+        self._scale = min(typical, middle_half)
+        arithmetic = max((1e-13 * self._scale + 1e-15 * typical) ** 2, 1e-290)
         self._given = (data.sigma / self._unit) ** 2 / float(data.weights.mean())
-        self._least = max(self._arithmetic, self._given or (self.step / self._unit) ** 2 / 12)
+        self._least = max(arithmetic, self._given or (self.step / self._unit) ** 2 / 12)
 
     def likelihood(self, curve: np.ndarray) -> Likelihood:
         curve = curve / self._unit
@@ -121,7 +122,7 @@ class Scatter(NoiseModel):
             return IMPOSSIBLE
         logs = np.where(is_right, np.log(ratios), _WRONG_SIGN)
         least = self._least / math.exp(2 * self._mean_log)
-        outliers = self._outliers.among(logs - logs[is_right].mean(), least)
+        outliers = self._outliers.among(logs - logs[is_right].mean(), least, 1.0)
         kept = np.delete(logs, outliers) if len(outliers) else logs
         # Duan's smearing: the curve is the mean of y, even if the logarithms are not quite normal.
         shift = math.log(np.exp(kept - kept.max()).mean()) + float(kept.max() - kept.mean())
@@ -134,7 +135,9 @@ class Scatter(NoiseModel):
     ) -> tuple[float, float, np.ndarray]:
         """Return the misfit, the standard deviation and the outliers of residuals of equal spread."""
         if outliers is None:
-            outliers = self._outliers.among(residuals, least) if self.allows_outliers else NO_ROWS
+            outliers = (
+                self._outliers.among(residuals, least, self._scale) if self.allows_outliers else NO_ROWS
+            )
         kept = np.delete(residuals, outliers) if len(outliers) else residuals
         if not (error := float(kept @ kept) / len(kept)) < math.inf:
             return math.inf, math.inf, NO_ROWS

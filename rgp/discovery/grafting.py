@@ -21,6 +21,8 @@ _ROUNDS, _NODES = 3, 5  # so many nodes are tried in each round
 _SCREENING_ROWS = 96
 _FORMS, _BUILT = 2, 20  # the best pieces of each way at each node, and of the whole round
 _STEPS = 12
+_KEPT = 4  # of each round; the first goes on to the next
+_WHIM = 3.0  # nats of chance in the ranking, so that stages from one start try different forms
 _NATS_A_NODE = 1.8  # about what the description length charges
 
 
@@ -61,10 +63,8 @@ def graft(task: Task) -> list[Program]:
     for _ in range(_ROUNDS):
         if current.is_exact or current.loss == np.inf or tally.evaluations + _BUILT * (_STEPS + 2) > limit:
             break
-        leaders = comparison.best(
-            comparison.fit(_mended(task, current.formula, comparison.n_rows), _STEPS), 2
-        )
-        if not leaders:
+        mended = comparison.fit(_mended(task, current.formula, comparison.n_rows), _STEPS)
+        if not (leaders := comparison.best(mended, _KEPT)):
             break
         found += [leader.formula for leader in leaders]
         [current] = comparison.fit([task.rewriter.plain(leaders[0].formula)], _STEPS)
@@ -78,6 +78,7 @@ def _mended(task: Task, formula: Program, n_rows: float) -> Iterator[Program]:
     parts, roots = evaluate(Population([formula]).subtrees(), data.X), np.sqrt(data.shares)
     pieces, grafts = Pieces(formula, data.X, task.strategy.grammar, task.rng), []
     squares, residuals = np.square(pieces.values), roots * (data.y - parts[0])
+    whims = _WHIM * task.rng.gumbel(size=1 + pieces.forms.max(initial=0))[pieces.forms]
     places = np.flatnonzero([part.value is not None for part in formula.subtrees()])
     is_fitted, slopes = (
         Parameters.unless_simple(formula).uses.any(axis=1),
@@ -94,7 +95,7 @@ def _mended(task: Task, formula: Program, n_rows: float) -> Iterator[Program]:
             known = np.vstack([slopes[is_fitted & (is_outside | way.builds_on)], *[pull] * way.has_offset])
             growth = way.growth - node.size * (not way.builds_on and not way.multiplies)
             errors = _errors(pieces.values, squares, carrier, known, goal)
-            nats = n_rows / 2 * np.log(errors) + _NATS_A_NODE * (pieces.sizes + growth)
+            nats = n_rows / 2 * np.log(errors) + _NATS_A_NODE * (pieces.sizes + growth) - whims
             grafts += [_Graft(nats[best], at, way, best, carrier, goal) for best in _best(nats, pieces.forms)]
     for _, at, way, piece, carrier, goal in sorted(grafts, key=lambda each: each.promise)[:_BUILT]:
         columns = np.array([pieces.values[piece] * carrier, carrier * way.has_offset])
