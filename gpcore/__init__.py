@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gpcore.choosing.finish import FrontEntry
+from gpcore.choosing.front import FrontEntry
 from gpcore.fitting.atoms import Atoms, Term
 from gpcore.fitting.cholesky import solve_symmetric
 from gpcore.fitting.data import Data

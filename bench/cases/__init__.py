@@ -7,6 +7,7 @@ from bench.cases.fits import fits, settings
 from bench.cases.formulas import files, formulas, judging
 from bench.cases.learners import laser_run, learners
 from bench.cases.memory import memory
+from bench.cases.noise import noise
 from bench.cases.operators import custom, operators
 from bench.cases.prediction import models, predict
 from bench.cases.real_data import real_data
@@ -30,6 +31,7 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "judging": judging,
     "fits": fits,
     "settings": settings,
+    "noise": noise,
     "variation": variation,
     "constant-fitting": constant_fitting,
     "runs": runs,

@@ -8,7 +8,6 @@ import numpy as np
 
 from gpcore.choosing.coincidences import n_coincidences
 from gpcore.choosing.straightness import is_straight
-from gpcore.fitting.noise import Noise
 from gpcore.programs.algebra.simple_numbers import COSTS
 from gpcore.programs.costs import Costs
 from gpcore.programs.nodes import CONSTANT, PACKED_NODE, VARIABLE, code_of, operator_of
@@ -37,6 +36,7 @@ MAGNITUDE = 2.0  # a fitted constant's sign and order of magnitude, which its st
 # Measured data are seldom in units that make a coefficient simple; but if one is, others may well be.
 _FIRST_COINCIDENCE, _FURTHER_COINCIDENCE = 3.0, 1.5
 _LUCKY_NUMBER = 0.8  # of a simple number's cost again: there are so many that one is always near
+_NATURAL_UNITS = 6.0  # the most that these come to: the data may simply be in a law's own units
 # Small biases bend a measured line, so a formula that is straight on no axes needs odds of 400 to 1.
 _BENT = 6.0
 _SHORT_DECIMAL = 3.0  # to say that an exact constant has few digits, and where they start
@@ -52,9 +52,9 @@ class Candidate(NamedTuple):
     n_fitted: int
     information: float  # what the rows tell of the fitted constants
     is_exact: bool  # on the rows that are no outliers
+    bend: float = 0.0
     hazard: float = 0.0
-    noise: Noise | None = None
-    loss: float = math.nan
+    loss: float = math.nan  # its error, in a `Comparison`
 
     @property
     def length(self) -> float:
@@ -65,7 +65,7 @@ class Candidate(NamedTuple):
         count, share = self.n_fitted, n_rows / self.n_rows
         if count >= self.n_rows or not self.misfit + self.hazard < math.inf:
             return math.inf
-        length = n_rows * self.misfit + share * self.hazard + self.structure
+        length = n_rows * self.misfit + share * self.hazard + self.structure + self.bend
         if self.is_exact:
             return length + self.information
         # Fitted constants flatter the residuals, the more so the fewer the rows.
@@ -86,9 +86,10 @@ def described(
     if is_exact:  # its digits are all there is to know of a constant, and a repeat needs none
         fitted = tuple(set(fitted))
         information = sum(_SHORT_DECIMAL + math.log(10) * _digits(value) for value in fitted)
+        bend = 0.0
     else:
-        structure += _luck(formula)
-    return Candidate(formula, n_rows, misfit, structure, len(fitted), information, is_exact)
+        structure, bend = structure + _luck(formula), _BENT * (not is_straight(formula))
+    return Candidate(formula, n_rows, misfit, structure, len(fitted), information, is_exact, bend)
 
 
 def structure_nats(formula: Program, n_columns: int, costs: Costs) -> float:
@@ -123,7 +124,7 @@ def _complexity(formula: Program, n_columns: int) -> tuple[float, tuple[float, .
 
 @lru_cache(maxsize=4096)
 def _luck(formula: Program) -> float:
-    """Return the nats for what noisy rows may favour by chance: simple numbers, and bends."""
+    """Return the nats for relying on simple numbers, which noisy rows may favour by chance."""
     nodes, count = formula.nodes, n_coincidences(formula)
     powers = np.flatnonzero(nodes["code"] == _POWER)
     is_charged, exponents = nodes["code"] == CONSTANT, powers + 1 + nodes["size"][powers + 1]
@@ -132,7 +133,7 @@ def _luck(formula: Program) -> float:
         COSTS[value] for value in nodes["value"][is_charged].tolist() if value in COSTS and abs(value) != 1
     ]
     implied = count and _FIRST_COINCIDENCE + _FURTHER_COINCIDENCE * (count - 1)
-    return _LUCKY_NUMBER * sum(costs) + implied + _BENT * (not is_straight(formula))
+    return min(_LUCKY_NUMBER * sum(costs) + implied, _NATURAL_UNITS)
 
 
 def n_long_constants(formula: Program, digits: int) -> int:

@@ -1,42 +1,32 @@
 """The one finish: from the best formulas of any search to the model and the front that a user sees."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore.choosing.description import Candidate
+from gpcore.choosing.front import FrontEntry, front_objective, front_of
 from gpcore.choosing.hazards import has_infinite_part
 from gpcore.choosing.scoring import Scorer
 from gpcore.choosing.snapping import rounded
 from gpcore.choosing.tidying import Tidier
 from gpcore.fitting.data import Data
 from gpcore.fitting.fitter import FITTED_ROWS, Fit, Fitter
-from gpcore.fitting.losses import LossLike, names_a_noise
+from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
-from gpcore.fitting.outliers import NO_ROWS
 from gpcore.fitting.parameters import Parameters
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
-from gpcore.programs.running.evaluation import evaluate
 from gpcore.runtime.jit import clock
 
 _TIDYING_ROWS = 10_000
 _SIGN_ROWS = 256  # on which rewriting reads the signs of subexpressions
 _RIVAL_STEPS = 30
-
-
-class FrontEntry(NamedTuple):
-    """A whole model, its size in nodes with any operators' costs, and its loss on the training rows."""
-
-    formula: Program
-    size: int
-    loss: float
 
 
 class Finished(NamedTuple):
@@ -83,18 +73,16 @@ class Finish:
             return _finished(fit, self._front_around(fit, [*sources]), sources | {fit.formula: chosen})
 
     def _chosen(self, formulas: list[Program], scorer: Scorer, fitter: Fitter) -> Program:
-        """Return the shortest description that is finite on all rows."""
-        steps = _RIVAL_STEPS * self.refits
-        fits = {formula: scorer.fitter.fit(formula, steps) for formula in formulas}
-        scored = {formula: scorer.score(fit) for formula, fit in fits.items()}
-        chosen, shortest = fitter.constant.formula, math.inf
-        for formula in sorted(formulas, key=lambda formula: scored[formula].length):
-            if scored[formula].length >= shortest:  # a hazard could only lengthen it
-                break
-            length = scorer.checked(scored[formula], fits[formula]).length
-            if length < shortest and np.isfinite(formula(self.data.X)).all():
-                chosen, shortest = formula, length
-        return chosen
+        """Return the best description that is finite on all rows."""
+        fits = {formula: scorer.fitter.fit(formula, _RIVAL_STEPS * self.refits) for formula in formulas}
+        scored = {scorer.score(fit): formula for formula, fit in fits.items()}
+        unchecked = set(scored)
+        # A check can only lengthen a description, so only those that lead need one.
+        while scored and (best := scorer.best(scored)) in unchecked:
+            unchecked.remove(best)
+            if np.isfinite((formula := scored.pop(best))(self.data.X)).all():
+                scored[scorer.checked(best, fits[formula])] = formula
+        return scored[best] if scored and best.length < math.inf else fitter.constant.formula
 
     def _polished(self, formula: Program, scorer: Scorer, fitter: Fitter) -> Fit:
         rewriter = Rewriter(scorer.data.sample(_SIGN_ROWS).X)
@@ -107,7 +95,11 @@ class Finish:
             self.tidies and not scorer.fitter.at(formula).likelihood.noise.is_none
         )
         fit = fitter.fit_fully(formula, Parameters.every_constant(formula) if frees_all else None)
-        if fit.likelihood.misfit == math.inf:
+        # Along a direction that the rows hardly fix, a long fit may drift into a spike.
+        before, after = (scorer.judge(each) for each in (formula, fit.formula))
+        if fit.likelihood.misfit == math.inf or (
+            after.hazard > before.hazard + 1 and after.length > before.length
+        ):
             return fitter.at(formula)
         comparison = scorer.near(scorer.fitter.at(fit.formula), len(self.data))
         fitted, plain = comparison.fit([fit.formula, rewriter.plain(fit.formula)])  # a sign may have turned
@@ -129,12 +121,8 @@ class Finish:
         comparison = scorer.near(fit).sample(_TIDYING_ROWS)
         path = Tidier(comparison, rewriter, self.allowed, lambda: clock() > self.deadline).tidy(fit.formula)
         tidy = [each.formula for each in reversed(path[-2:]) if self.allowed(each.formula)]
-
-        def judged(each: Fit) -> Candidate:
-            return scorer.checked(scorer.score(each), each)
-
-        finite = (each for each in tidy if np.isfinite(each(self.data.X)).all())
-        return min(map(judged, [*map(scorer.fitter.at, finite), fit]), key=lambda each: each.length).formula
+        finite = [each for each in tidy if np.isfinite(each(self.data.X)).all()]
+        return scorer.best([scorer.judge(each) for each in (*finite, fit.formula)]).formula
 
     def _refitted(self, rivals: list[Program], fit: Fit, scorer: Scorer) -> list[Program]:
         """Fit the rivals under the model's noise, by which the front ranks them."""
@@ -167,63 +155,3 @@ def _finished(fit: Fit, front: list[FrontEntry], sources: dict[Program, Program]
     formula = fit.formula.with_names(fit.model.data.names)
     sources = {entry.formula: sources[entry.formula] for entry in front}
     return Finished(formula, front, fit.likelihood.noise, fit.set_aside, sources)
-
-
-def front_objective(
-    data: Data, loss: LossLike, noise: Noise, formula: Program, outliers: np.ndarray = NO_ROWS
-) -> RegressionObjective:
-    """Return the loss that a front reports: the user's, or the squared error under the noise's weights."""
-    if not names_a_noise(loss) or loss == "bernoulli":
-        return RegressionObjective(data, loss=loss, linear_scaling=False)
-    if noise.relative or len(outliers) or loss == "poisson":
-        curve, y, weights = formula(data.X), data.y.copy(), data.weights.copy()
-        y[outliers], weights[outliers] = curve[outliers], 0
-        data = replace(data, y=y, weights=noise.weigh(np.where(np.isfinite(curve), curve, y), weights))
-    return RegressionObjective(data, linear_scaling=False)
-
-
-def front_of(
-    formulas: Sequence[Program], objective: RegressionObjective, costs: Costs, data: Data
-) -> list[FrontEntry]:
-    """Return the formulas that beat every smaller one, smallest first, ending at the first exact one."""
-    losses = objective.losses(Population(formulas))
-    sizes = [costs.size(formula) for formula in formulas]
-    front: list[FrontEntry] = []
-    for index in np.lexsort((losses, np.array(sizes))):
-        best = front[-1].loss if front else math.inf
-        if losses[index] < best - 1e-12 * abs(losses[index]) and best > objective.exact_loss:
-            front.append(
-                FrontEntry(formulas[index].with_names(data.names), sizes[index], float(losses[index]))
-            )
-    return front
-
-
-def whole_formulas(
-    objective: RegressionObjective, programs: Iterable[Program], polish: bool
-) -> list[Program]:
-    """Join programs to their readouts in float64, after fitting their constants in full if `polish`."""
-    if objective.dtype != np.float64 or objective.loss.error is not None:
-        objective = objective.on(objective.data, dtype=np.float64, precise=True)
-    y, programs = objective.data.y, [*programs]
-    if objective.linear_scaling:
-        programs.append(Program.constant(1))
-    elif not np.ptp(y):  # which a search without constants could never write
-        programs.insert(0, Program.constant(y[0]))
-    population = Population(programs)
-    losses = objective.losses(population)
-    if polish:
-        polished = population.copy()
-        objective.fit_constants(polished, steps=100, tolerance=1e-10, max_rows=FITTED_ROWS)
-        better = objective.losses(polished) < losses
-        population = (population + polished)[np.arange(len(losses)) + len(losses) * better]
-    finite = population[losses < np.inf]
-    steady = finite[_is_steady(finite, objective.data.sample(_SIGN_ROWS).X)]
-    return [objective.model(program).simplify() for program in (steady if len(steady) else finite)]
-
-
-def _is_steady(population: Population, X: np.ndarray) -> np.ndarray:
-    """Say which programs are more than rounding error, which sin(exp(x)) is not for large x."""
-    outputs = evaluate(population, X)
-    with np.errstate(all="ignore"):
-        shifts = abs(evaluate(population, X * (1 - 2.0**-50)) - outputs)
-        return ~(shifts > 1e-7 * abs(outputs).mean(axis=1, keepdims=True)).any(axis=1)

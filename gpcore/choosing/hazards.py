@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from gpcore.fitting.data import Data
+from gpcore.fitting.fitter import Fit
+from gpcore.fitting.parameters import Parameters
 from gpcore.programs.nodes import CONSTANT, DIV, VARIABLE, code_of
 from gpcore.programs.operators import builtin
 from gpcore.programs.program import Program
@@ -14,12 +16,15 @@ from gpcore.programs.running.evaluation import evaluate
 _WAVES = [code_of(builtin(name)) for name in ("sin", "cos", "tan")]
 _FAILURE = math.log(4) / 2  # nats a row: a formula with a pole or a hole must quarter the squared error
 _LEAST_ROWS = 30  # fewer would make that too cheap
+_TIE_ROWS = 3  # trouble beside the rows counts on so many even for a law, which breaks ties
 _UNSEEN_TURN = 3.0  # nats for each gap between rows in which a wave goes through half a period
 _PATH_ROWS = 2000
 _PIECES, _LEVELS, _SUSPECTS = 16, 10, 32  # subdivision narrows a segment to 1e-12 of its length
 # How far a curve may leave the range of y, in units of that range. A line between two rows of several
 # columns passes through combinations that no row has, where a true law may be much larger.
 _NEAR, _FAR = 1.0, 1e3
+_MOST_LEVERAGE = 0.5  # over it, a row has more say in its own prediction than all the others
+_ROWS_A_CONSTANT = 10  # with fewer, ordinary rows have that much
 _PROBES = 512  # of each kind
 
 
@@ -42,14 +47,15 @@ class Hazards:
         if not formula.columns:
             return 0.0
         middle, width = (values.max() + values.min()) / 2, float(np.ptp(values))
-        width = width or abs(middle) or 1.0
+        width, n_rows = width or abs(middle) or 1.0, max(self._n_rows, _LEAST_ROWS)
         reach = width * (0.5 + (_NEAR if len(formula.columns) == 1 else _FAR))
         with np.errstate(all="ignore"):
             if self._fails_between_rows(formula, middle, reach):
-                risk = _FAILURE
+                nats = _FAILURE * n_rows
             else:
-                risk = doubt * self._risk_beside_rows(formula, middle, width * (0.5 + _NEAR))
-            return risk * max(self._n_rows, _LEAST_ROWS) + self._unseen_turns(formula)
+                risk = self._risk_beside_rows(formula, middle, width * (0.5 + _NEAR))
+                nats = risk * max(doubt * n_rows, _TIE_ROWS)
+            return nats + self._unseen_turns(formula)
 
     def _fails_between_rows(self, formula: Program, middle: float, reach: float) -> bool:
         """Follow a path through the rows. Intervals say where to look closer, and only values convict."""
@@ -114,6 +120,23 @@ class Hazards:
         between = first + rng.random((count, 1)) * (second - first)
         points = [between, np.where(some[0], third, first), np.where(some[1], edges, second)]
         return np.asfortranarray(np.concatenate(points))
+
+
+def unearned_gain(fit: Fit) -> float:
+    """Return the nats a row that a formula gains on rows which set its constants alone, as a spike's do."""
+    uses, weighted = Parameters.unless_simple(fit.formula).uses, fit.weighted
+    if not 0 < _ROWS_A_CONSTANT * uses.shape[1] <= len(weighted.goal):
+        return 0.0
+    with np.errstate(all="ignore"):
+        residuals, slopes = weighted.slopes(fit.formula)
+        slopes = slopes @ uses
+        slopes = np.nan_to_num(slopes / abs(slopes).max(axis=0))
+        basis, singular, _ = np.linalg.svd(slopes, full_matrices=False)
+        is_alone = np.square(basis[:, singular > 1e-10]).sum(axis=1) > _MOST_LEVERAGE
+        flat = weighted.weights * np.square(
+            weighted.goal - np.average(weighted.goal, weights=weighted.weights)
+        )
+        return float(np.nan_to_num(np.log1p(flat[is_alone].sum() / (residuals @ residuals)) / 2))
 
 
 def has_infinite_part(formula: Program) -> bool:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from gpcore.choosing.description import Candidate, described
-from gpcore.choosing.hazards import Hazards, has_infinite_part
+from gpcore.choosing.hazards import Hazards, has_infinite_part, unearned_gain
 from gpcore.fitting.data import Data
 from gpcore.fitting.fitter import Fit, Fitter, Tally
 from gpcore.fitting.losses import LossLike
@@ -21,7 +21,11 @@ from gpcore.programs.costs import Costs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 
-_ROUGH = 3.0  # a fit whose errors are over a third of a flat curve's is a predictor, and not a law
+# Nats that a row saves beside a flat curve. Under the first (R2 of 0.9) a fit is a predictor, and over the
+# second (0.99) a law.
+_ROUGH, _CLOSE = 1.15, 2.3
+# Where several columns hold a signal and no law, the rows of real tables count so much more, up to so many.
+_PREDICTING, _PREDICTING_ROWS = 1.5, 5000
 
 
 class Scorer:
@@ -40,18 +44,31 @@ class Scorer:
         if misfit < math.inf and not noise.is_none:
             with np.errstate(all="ignore"):
                 information = float(fit.weighted.measure(population, simple_numbers_fixed(population))[1][0])
-        candidate = described(
+        return described(
             formula, self.data.X.shape[1], self.costs, self.n_rows, misfit, information, noise.is_none
         )
-        return candidate._replace(noise=noise)
 
     def checked(self, candidate: Candidate, fit: Fit) -> Candidate:
-        """Add the cost of poles, holes and unseen waves. An exact formula has shown that they are real."""
+        """Add the cost of poles, holes, spikes and unseen waves. In an exact formula they are real."""
         if candidate.is_exact or candidate.length == math.inf:
             return candidate._replace(hazard=math.inf if has_infinite_part(fit.formula) else 0.0)
         values = np.append(np.delete(self.data.y, fit.likelihood.outliers), fit.curve)
-        doubt = math.exp(min(math.log(_ROUGH) - self.gain(candidate), 0))
-        return candidate._replace(hazard=self._hazards.nats(fit.formula, values, doubt))
+        doubt = min(max((_CLOSE - self.gain(candidate)) / (_CLOSE - _ROUGH), 0), 1)
+        spikes = doubt * self.n_rows * unearned_gain(fit) if doubt else 0.0
+        return candidate._replace(hazard=self._hazards.nats(fit.formula, values, doubt) + spikes)
+
+    def judge(self, formula: Program) -> Candidate:
+        """Score and check a formula as it stands."""
+        fit = self.fitter.at(formula)
+        return self.checked(self.score(fit), fit)
+
+    def best(self, candidates: Collection[Candidate]) -> Candidate:
+        """Return the shortest description; but where that is rough, brevity must not cost prediction."""
+        shortest = min(candidates, key=lambda candidate: candidate.length)
+        is_table = self.data.X.shape[1] > 1 and self.n_rows < _PREDICTING_ROWS
+        if not (is_table and shortest.formula.columns and self.gain(shortest) < _ROUGH) or shortest.is_exact:
+            return shortest
+        return min(candidates, key=lambda each: each.length_on(_PREDICTING * self.n_rows) - each.bend)
 
     def gain(self, candidate: Candidate) -> float:
         """Return the nats saved on each row, beside a flat curve."""

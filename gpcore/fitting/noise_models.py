@@ -131,7 +131,9 @@ class GivenLoss(NoiseModel):
     def likelihood(self, curve: np.ndarray) -> Likelihood:
         residuals, n_rows = self.data.y - curve, len(curve)
         least = (1e-13 * self._spread) ** 2
-        outliers = self._outliers.among(residuals, least, self._spread) if self.allows_outliers else NO_ROWS
+        outliers = (
+            self._outliers.among(residuals, least, self._spread)[0] if self.allows_outliers else NO_ROWS
+        )
         weighted = self.weighted(curve, Likelihood(0, Noise(), outliers))
         if not (error := weighted.error(curve)) < math.inf:
             return IMPOSSIBLE

@@ -32,32 +32,46 @@ class Outliers:
         self.most = int(_MOST_SHARE * (len(data) - commonest + 1))
         self._nearest: dict[int, int] = {}
 
-    def among(self, residuals: np.ndarray, least_variance: float, scale: float) -> np.ndarray:
-        """Return the rows to set aside, given residuals of equal spread and the size of y in their units."""
+    def among(self, residuals: np.ndarray, least_variance: float, scale: float) -> tuple[np.ndarray, float]:
+        """Return the rows to set aside, given residuals of equal spread and the size of y in their units.
+
+        Also return the nats saved by stating a natural tail row by row. It stays in the fit, but a formula
+        must gain no more by matching its rows than by matching outliers.
+        """
         if not self.most:
-            return NO_ROWS
+            return NO_ROWS, 0.0
         n_rows, squares = len(residuals), np.square(residuals)
         ordered = np.partition(squares, -self.most - 1)
-        bulk, tail = ordered[: -self.most].sum(), ordered[-self.most :]
+        least_spread = max(ordered[: -self.most].mean(), least_variance)
         gross = (_GROSS * scale) ** 2
-        if not tail.max() > max(_LEAST_DISTANCE**2 * max(bulk / (n_rows - self.most), least_variance), gross):
-            return NO_ROWS
-        rows = np.argpartition(squares, -self.most - 1)[-self.most - 1 :]
+        if not ordered[-self.most :].max() > max(_LEAST_DISTANCE**2 * least_spread, gross):
+            return NO_ROWS, 0.0
+        order = np.argpartition(squares, -self.most - 1)
+        rows = order[-self.most - 1 :]
         rows = rows[np.argsort(-squares[rows])]
-        tail, counts = squares[rows], np.arange(self.most + 1)
-        sums = bulk + np.append(tail[-2::-1].cumsum()[::-1], 0)  # of the rows that each count leaves
-        variances = np.maximum(sums / (n_rows - counts), least_variance)
-        nats = (n_rows - counts) / 2 * np.log(variances)
-        nats[1:] += _costs(tail[:-1], n_rows)
-        is_far = tail[:-1] > np.maximum(_LEAST_DISTANCE**2 * variances[1:], gross)
+        # For each count of rows set aside, from none: the mean size, square and value of what is left.
+        bulk, tail = residuals[order[: -self.most - 1]], residuals[rows]
+        left = n_rows - np.arange(len(tail))
+        size, variance, mean = (
+            (part(bulk).sum() + part(tail[::-1]).cumsum()[::-1]) / left
+            for part in (np.abs, np.square, np.positive)
+        )
+        variance, costs = np.maximum(variance, least_variance), np.append(0, _costs(tail[:-1] ** 2, n_rows))
+        costs[1:][~(tail[:-1] ** 2 > np.maximum(_LEAST_DISTANCE**2 * variance[1:], gross))] = np.inf
         # With no gap to mark them off, they must be no natural tail: neither a long one nor a skewed one.
-        before_gap = tail[:-1] > _GAP**2 * tail[1:]
-        sizes = np.sqrt(ordered[: -self.most]).sum() + np.append(np.sqrt(tail[-2:0:-1]).cumsum()[::-1], 0)
-        is_normal = sizes / (n_rows - counts[1:]) > _NORMAL_RATIO * np.sqrt(variances[1:])
-        is_no_tail = is_normal & _keeps_the_mean(residuals[rows[:-1]], before_gap, sums)
-        nats[1:][~(is_far & (before_gap | is_no_tail))] = np.inf
-        rows = rows[: nats.argmin()]
-        return NO_ROWS if self._are_signal(rows[:_ASKED], residuals) else rows
+        before_gap = abs(tail[:-1]) > _GAP * abs(tail[1:])
+        is_normal = size[1:] > _NORMAL_RATIO * np.sqrt(variance[1:])
+        may_go = np.append(
+            True, before_gap | (is_normal & _keeps_the_mean(tail[:-1], before_gap, left * variance))
+        )
+        count = int(np.where(may_go, left / 2 * np.log(variance) + costs, np.inf).argmin())
+        # About their own mean, or a curve would gain by running under a skewed tail.
+        nats = left / 2 * np.log(np.maximum(variance - mean**2, 1e-3 * variance)) + costs
+        if not np.isfinite(nats[count]) or self._are_signal(
+            rows[: min(count or int(nats.argmin()), _ASKED)], residuals
+        ):
+            return NO_ROWS, 0.0
+        return rows[:count], float(nats[count] - nats[count:].min())
 
     def _are_signal(self, rows: np.ndarray, residuals: np.ndarray) -> bool:
         """Say whether most of the rows are borne out by their neighbours, as those of a narrow peak are."""

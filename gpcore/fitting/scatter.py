@@ -17,6 +17,7 @@ from gpcore.runtime.jit import kernel
 # The nats to name each kind of spread; a constant one is the default.
 _PROPORTIONAL, _LOG_NORMAL, _MIXED = 2.0, 3.0, 4.0
 _MOST_RELATIVE = 0.5  # with more, a curve would be fitted to the spread and not to the mean
+_MOST_AROUND_ZERO = 0.15  # where y changes sign its zero may be arbitrary, as after standardising
 _LEAST_SKEWED = 0.05  # smaller relative errors are as normal as they are log-normal
 _KNEES = 9
 _KNEE_ROWS = 1000  # enough to choose among so few
@@ -71,7 +72,7 @@ class Scatter(NoiseModel):
                     break
                 seen.add(knee)
                 best = min(best, self._normal(residuals, curve, knee), key=lambda each: each.misfit)
-            if relative > _LEAST_SKEWED and self._has_one_sign:
+            if relative > _LEAST_SKEWED and self._has_one_sign and self._y.all():
                 best = min(best, self._log_normal(curve), key=lambda each: each.misfit)
         outliers = best.outliers
         if len(outliers) and is_rounding(np.delete(self._y - curve, outliers), np.delete(self._y, outliers)):
@@ -109,7 +110,7 @@ class Scatter(NoiseModel):
             return IMPOSSIBLE
         misfit, spread, outliers = self._trimmed(residuals * (level / spreads), self._least)
         relative, is_mixed = spread / level, knee > self._least_knee
-        if relative > _MOST_RELATIVE and not self._is_relative:
+        if relative > self._most_relative and not self._is_relative:
             return IMPOSSIBLE
         constant = relative * knee * self._unit * (knee > _LEAST_KNEE)
         noise = Noise(constant=constant, relative=relative, n_outliers=len(outliers))
@@ -122,7 +123,7 @@ class Scatter(NoiseModel):
             return IMPOSSIBLE
         logs = np.where(is_right, np.log(ratios), _WRONG_SIGN)
         least = self._least / math.exp(2 * self._mean_log)
-        outliers = self._outliers.among(logs - logs[is_right].mean(), least, 1.0)
+        outliers = self._outliers.among(logs - logs[is_right].mean(), least, 1.0)[0]
         kept = np.delete(logs, outliers) if len(outliers) else logs
         # Duan's smearing: the curve is the mean of y, even if the logarithms are not quite normal.
         shift = math.log(np.exp(kept - kept.max()).mean()) + float(kept.max() - kept.mean())
@@ -134,21 +135,27 @@ class Scatter(NoiseModel):
         self, residuals: np.ndarray, least: float, outliers: np.ndarray | None = None
     ) -> tuple[float, float, np.ndarray]:
         """Return the misfit, the standard deviation and the outliers of residuals of equal spread."""
+        saving = 0.0
         if outliers is None:
-            outliers = (
-                self._outliers.among(residuals, least, self._scale) if self.allows_outliers else NO_ROWS
+            outliers, saving = (
+                self._outliers.among(residuals, least, self._scale)
+                if self.allows_outliers
+                else (NO_ROWS, 0.0)
             )
         kept = np.delete(residuals, outliers) if len(outliers) else residuals
         if not (error := float(kept @ kept) / len(kept)) < math.inf:
             return math.inf, math.inf, NO_ROWS
         spread = math.sqrt(max(error, least))
-        nats = outlier_nats(residuals[outliers] / spread, len(residuals))
+        nats = outlier_nats(residuals[outliers] / spread, len(residuals)) - saving
         return misfit_of(error, least) + nats / len(residuals), spread, outliers
 
     def _best_knee(
         self, residuals: np.ndarray, curve: np.ndarray, outliers: np.ndarray
     ) -> tuple[float, float]:
-        """Return the likeliest knee, and the relative error if there were none."""
+        """Return the likeliest knee, and the relative error if there were none.
+
+        Some 2% of the curve must be over a knee, or a spike could pay by widening the spread at one wild row.
+        """
         kept, stride = np.ones(len(curve)), 1 + (len(curve) - 1) // _KNEE_ROWS
         kept[outliers] = 0
         residuals, curve, kept = (np.ascontiguousarray(each[::stride]) for each in (residuals, curve, kept))
@@ -157,20 +164,24 @@ class Scatter(NoiseModel):
         count = kept.sum() or 1
         nats = logs / 2 + count / 2 * np.log(errors / count) + _MIXED
         nats[0] += _PROPORTIONAL - _MIXED
-        nats[~(errors < count * _MOST_RELATIVE**2)] = np.inf
+        nats[~(errors < count * self._most_relative**2)] = np.inf
+        nats[1:][self._knees[1:] > np.sort(abs(curve))[-min(len(curve), 3 + len(curve) // 50)]] = np.inf
         best = nats.argmin()
         return float(self._knees[best]) if nats[best] < np.inf else math.inf, math.sqrt(errors[0] / count)
 
     @cached_property
     def _knees(self) -> np.ndarray:
-        small, large, largest = np.quantile(self._sizes, [0.02, 0.9, 0.99], method="lower")
-        knees = [self._least_knee, *np.geomspace(small / 3, 2 * large, _KNEES), largest]
+        small, large = np.quantile(self._sizes, [0.02, 0.9], method="lower")
+        knees = [self._least_knee, *np.geomspace(small / 3, 2 * large, _KNEES)]
         return np.maximum(knees, self._least_knee)
 
     @cached_property
     def _has_one_sign(self) -> bool:
-        strays = min(np.count_nonzero(self._y > 0), np.count_nonzero(self._y < 0))
-        return bool(self._y.all() and strays <= self._outliers.most)
+        return bool(min(np.count_nonzero(self._y > 0), np.count_nonzero(self._y < 0)) <= self._outliers.most)
+
+    @property
+    def _most_relative(self) -> float:
+        return _MOST_RELATIVE if self._has_one_sign else _MOST_AROUND_ZERO
 
     @cached_property
     def _mean_log(self) -> float:

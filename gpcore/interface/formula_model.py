@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gpcore.choosing.finish import FrontEntry, front_objective
+from gpcore.choosing.front import FrontEntry, front_objective
 from gpcore.fitting.data import Data
 from gpcore.fitting.noise import Noise
 from gpcore.interface.front_table import FrontMixin, FrontTable

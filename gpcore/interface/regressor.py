@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from gpcore.choosing.finish import Finish, whole_formulas
+from gpcore.choosing.finish import Finish
+from gpcore.choosing.whole import whole_formulas
 from gpcore.fitting.data import Data
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.interface.estimator import SearchEstimator

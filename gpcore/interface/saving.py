@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from gpcore.choosing.finish import FrontEntry
+from gpcore.choosing.front import FrontEntry
 from gpcore.interface.formula_model import FormulaMixin
 from gpcore.interface.validation import names_of
 from gpcore.programs.costs import MAX_COST

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from gpcore.choosing.finish import FrontEntry, front_objective
+from gpcore.choosing.front import FrontEntry, front_objective
 from gpcore.fitting.data import Data
 from gpcore.fitting.fitter import Fitter
 from gpcore.fitting.losses import LossLike

@@ -12,7 +12,7 @@ _FREE_HALF = 0.51  # an exponent that is no simple number, and so is fitted
 
 
 class Pieces:
-    """`values` has a row for each piece, with its size in `sizes`. Those of one `form` differ only in rate."""
+    """`values` has a row for each piece, and `sizes` its nodes. Those of one form differ only in rate."""
 
     def __init__(self, formula: Program, X: np.ndarray, grammar: Grammar, rng: np.random.Generator) -> None:
         self._arguments = _arguments(formula, X.shape[1], rng)

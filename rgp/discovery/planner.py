@@ -55,7 +55,7 @@ class DiscoveryPlanner:
         self.most_work = max(36 * strategy.population_size * (generations + 1), 500_000)
         self.joined: Data | None = None  # rows that the sample lacked, and on which a champion failed
         self._confirmed: tuple[int, bool] | None = None  # when the champion last held on all rows
-        self.champion = problem.score(problem.scorer.fitter.constant.formula)
+        self.champion = problem.scorer.judge(problem.scorer.fitter.constant.formula)
         self._loss = problem.fit_of(self.champion.formula).loss
         self.findings = {1: self.champion}  # the best of each size
         self.structure = 1.0  # how little of the champion's error is noise
@@ -151,7 +151,7 @@ class DiscoveryPlanner:
     def absorb(self, problem: Problem, stage: DiscoveryStage, outcome: Outcome) -> None:
         seen, n_rows, findings = self.seen(problem), stage.judge.coarse_rows, outcome.findings
         if len(stage.joined or ()) != len(self.joined or ()):
-            findings = [seen.score(finding.formula) for finding in findings]
+            findings = [seen.scorer.judge(finding.formula) for finding in findings]
         lead = self._shortest(n_rows).length_on(n_rows)
         self._merged += 1
         self._keep(seen, findings)
@@ -168,7 +168,7 @@ class DiscoveryPlanner:
             size = problem.costs.size(finding.formula)
             if finding.length < (self.findings[size].length if size in self.findings else math.inf):
                 self.findings[size] = finding
-        if (champion := self._shortest(problem.scorer.n_rows)) is not self.champion:
+        if (champion := problem.scorer.best(self.findings.values())) is not self.champion:
             if champion.length < self.champion.length - 2:
                 self._improved_at = self._planned
             self.champion, fit = champion, problem.fit_of(champion.formula)
@@ -188,9 +188,9 @@ class DiscoveryPlanner:
             return
         self.joined, self._improved_at = missed + self.joined if self.joined else missed, self._planned
         seen, formulas = self.seen(problem), self.programs()
-        self.champion = seen.score(seen.scorer.fitter.constant.formula)
+        self.champion = seen.scorer.judge(seen.scorer.fitter.constant.formula)
         self.findings = {1: self.champion}
-        self._keep(seen, [*map(seen.score, formulas)])
+        self._keep(seen, [*map(seen.scorer.judge, formulas)])
 
     def _shortest(self, n_rows: float) -> Candidate:
         return min(self.findings.values(), key=lambda finding: finding.length_on(n_rows))

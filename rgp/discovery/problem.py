@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpcore import Costs, Data, Objective, Population, Program
-from gpcore.choosing import Candidate, Comparison, Scorer
+from gpcore.choosing import Comparison, Scorer
 from gpcore.fitting import Fit, LossLike, coordinates, is_rounding, standardised
 
 JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all
@@ -46,11 +46,7 @@ class Problem(Objective):
         self.scorer.fitter.constant  # noqa: B018 - found now, so that no stage is charged for it
 
     def losses(self, population: Population) -> np.ndarray:
-        return np.array([self.score(formula).length for formula in population])
-
-    def score(self, formula: Program) -> Candidate:
-        fit = self.fit_of(formula)
-        return self.scorer.checked(self.scorer.score(fit), fit)
+        return np.array([self.scorer.judge(formula).length for formula in population])
 
     def _fit_of(self, formula: Program) -> Fit:
         return self.scorer.fitter.at(formula)

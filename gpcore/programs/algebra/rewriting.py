@@ -46,8 +46,8 @@ class Rewriter:
     def forms(self, program: Program) -> list[Program]:
         """Return each of the formula's `equal_forms`, as short as it gets."""
         with contextlib.suppress(*_UNWRITABLE):
-            form = self._algebra.form_of(program)
-            forms = equal_forms(form)
+            writings = dict.fromkeys([program, *_with_exponentials(program)])
+            forms = [form for each in writings for form in equal_forms(self._algebra.form_of(each))]
             return list(
                 dict.fromkeys(self._writer.sum(self._shortest(form)) for form in dict.fromkeys(forms))
             )
@@ -121,3 +121,13 @@ class Rewriter:
             for at, (product, c) in enumerate(form, 1)
         )
         return added(terms, number(1e-12)) if offset and form and form[0][0] else terms
+
+
+def _with_exponentials(program: Program) -> Iterator[Program]:
+    """Write out a tanh: a logistic or Planck's law is a tanh in disguise."""
+    for at, part in enumerate(program.subtrees()):
+        if part.operator and part.operator.name == "tanh":
+            growth = Program.apply("exp", 2 * part.children[0])
+            yield program.replace(at, 1 - 2 / (growth + 1))
+            yield program.replace(at, 1 / (1 + 2 / (growth - 1)))
+            return
