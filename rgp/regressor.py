@@ -193,23 +193,17 @@ class RGPRegressor(FormulaMixin, SearchEstimator):
         if isinstance(planner, StandardPlanner) and not (self.warm_start or planner.strategy.tuner):
             planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
         grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
-        costs, finish = grammar.costs, Finish(objective.data, self.loss, grammar.costs, polish, tidies=False)
+        finish = Finish(objective.data, self.loss, grammar.costs, polish, tidies=False)
         if isinstance(objective, Problem):
-            finished = replace(finish, allowed=grammar.permits)(
-                planner.programs(), planner.seen(objective).judged
-            )
+            sample = planner.seen(objective).judged
+            finished = replace(finish, allowed=grammar.permits)(planner.programs(), sample)
         elif isinstance(objective, RegressionObjective):
-            loss = (
-                "squared"
-                if objective.loss.error is None
-                else self.loss
-                if self.objective is None
-                else objective.loss
-            )
+            is_named = self.objective is None and self.loss != "auto"
+            finish = replace(finish, loss=self.loss if is_named else objective.loss)
             formulas = whole_formulas(objective, planner.programs(), polish)
-            finished = replace(finish, loss=loss, parsimony=self.linear_scaling)(formulas)
+            finished = replace(finish, parsimony=self.linear_scaling)(formulas)
         else:
-            self._finish_under(objective, costs)
+            self._finish_under(objective, grammar.costs)
             return
         self.front_ = finished.front
         self._adopt(finished.formula)

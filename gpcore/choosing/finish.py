@@ -13,7 +13,8 @@ from gpcore.choosing.scoring import Scorer
 from gpcore.choosing.snapping import rounded
 from gpcore.choosing.tidying import Tidier
 from gpcore.fitting.data import Data
-from gpcore.fitting.fitter import FITTED_ROWS, Fit, Fitter
+from gpcore.fitting.fit import Fit
+from gpcore.fitting.fitter import FITTED_ROWS, Fitter
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.parameters import Parameters
@@ -67,6 +68,9 @@ class Finish:
                 front = front_of(formulas, self._objective(best), self.costs, self.data)
                 return _finished(fitter.at(front[-1].formula), front, {each: each for each in formulas})
             chosen = self._chosen(formulas, scorer, fitter)
+            if missed := scorer.fitter.at(chosen).missed_rows(self.data):
+                scorer = Scorer(sample.with_pinned(missed), self.loss, self.costs)
+                chosen = self._chosen(formulas, scorer, fitter)
             fit = self._polished(chosen, scorer, fitter)
             rivals = [formula for formula in formulas if formula != chosen]
             sources = dict(zip(self._refitted(rivals, fit, scorer), rivals, strict=True))
@@ -90,31 +94,30 @@ class Finish:
             formula = self._tidied(formula, scorer, rewriter)
         if not self.refits:
             return fitter.at(formula)
+        before = scorer.judge(formula)
         # A flat curve is the mean. Nor does a number stay snapped if the formula's rivals had no such chance.
-        frees_all = formula.size == 1 or (
-            self.tidies and not scorer.fitter.at(formula).likelihood.noise.is_none
-        )
+        frees_all = formula.size == 1 or (self.tidies and not before.is_exact)
         fit = fitter.fit_fully(formula, Parameters.every_constant(formula) if frees_all else None)
         # Along a direction that the rows hardly fix, a long fit may drift into a spike.
-        before, after = (scorer.judge(each) for each in (formula, fit.formula))
-        if fit.likelihood.misfit == math.inf or (
-            after.hazard > before.hazard + 1 and after.length > before.length
-        ):
+        after = scorer.judge(fit.formula)
+        has_drifted = after.hazard > before.hazard + 1 and after.length > before.length
+        if has_drifted or fit.likelihood.misfit == math.inf:
             return fitter.at(formula)
-        comparison = scorer.near(scorer.fitter.at(fit.formula), len(self.data))
-        fitted, plain = comparison.fit([fit.formula, rewriter.plain(fit.formula)])  # a sign may have turned
-        is_same = plain.is_exact or abs(plain.loss - fitted.loss) <= 1e-9 * fitted.loss
-        if (
-            is_same
-            and self.costs.size(plain.formula) <= self.costs.size(formula)
-            and self.allowed(plain.formula)
-        ):
-            fitted = plain
-        if scorer.data is not self.data and not fitted.is_exact:  # a sample cannot say which digits matter
-            short = fitter.at(fitted.formula.with_constants(_to_digits(fitted.formula, 8)))
-        else:
-            short = fitter.at(rounded(fitted, comparison).formula)
+        short = fitter.at(self._shortened(fit.formula, scorer, rewriter))
         return short if (short.likelihood.misfit - fit.likelihood.misfit) * len(self.data) < 0.5 else fit
+
+    def _shortened(self, formula: Program, scorer: Scorer, rewriter: Rewriter) -> Program:
+        """Mend any sign that fitting has turned, and drop the digits that do not matter."""
+        comparison, size = scorer.near(scorer.fitter.at(formula), len(self.data)), self.costs.size
+        fitted, plain = comparison.fit([formula, rewriter.plain(formula)])
+        is_same = plain.is_exact or abs(plain.loss - fitted.loss) <= 1e-9 * fitted.loss
+        if is_same and size(plain.formula) <= size(formula) and self.allowed(plain.formula):
+            fitted = plain
+        if scorer.data is self.data or fitted.is_exact:
+            return rounded(fitted, comparison).formula
+        return fitted.formula.with_constants(
+            _to_digits(fitted.formula, 8)
+        )  # a sample cannot say which matter
 
     def _tidied(self, formula: Program, scorer: Scorer, rewriter: Rewriter) -> Program:
         fit = scorer.fitter.fit(formula, _RIVAL_STEPS * self.refits)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from gpcore.fitting.data import Data
-from gpcore.fitting.fitter import Fit
+from gpcore.fitting.fit import Fit
 from gpcore.fitting.parameters import Parameters
 from gpcore.programs.nodes import CONSTANT, DIV, VARIABLE, code_of
 from gpcore.programs.operators import builtin

@@ -12,7 +12,8 @@ import numpy as np
 from gpcore.choosing.description import Candidate, described
 from gpcore.choosing.hazards import Hazards, has_infinite_part, unearned_gain
 from gpcore.fitting.data import Data
-from gpcore.fitting.fitter import Fit, Fitter, Tally
+from gpcore.fitting.fit import Fit
+from gpcore.fitting.fitter import Fitter, Tally
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise_models import misfit_of
 from gpcore.fitting.parameters import simple_numbers_fixed

@@ -5,6 +5,9 @@ An exponential with a baseline counts too: its slope is a straight line in its v
 
 from typing import NamedTuple
 
+import numpy as np
+
+from gpcore.programs.nodes import VARIABLE
 from gpcore.programs.operators import Operator
 from gpcore.programs.program import Program
 
@@ -22,6 +25,8 @@ _CONSTANT = _Axes(True, True, True)
 
 
 def is_straight(formula: Program) -> bool:
+    if np.count_nonzero(formula.nodes["code"] == VARIABLE) > len(formula.columns):
+        return False  # a column has one axis
     axes = formula.fold(lambda value: _CONSTANT, lambda column: _Axes(True, True), _combine)
     return axes.linear or axes.logarithmic or axes.is_exponential
 

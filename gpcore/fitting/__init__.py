@@ -1,11 +1,11 @@
 """What are a formula's constants? Data, noise models, objectives, readouts and the one fitter."""
 
-from gpcore.fitting.fitter import Fit, Fitter, Tally
+from gpcore.fitting.fit import Fit
+from gpcore.fitting.fitter import Fitter, Tally
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.outliers import coordinates, standardised
 from gpcore.fitting.parameters import Parameters
-from gpcore.fitting.resolution import is_rounding
 
 __all__ = [
     "Fit",
@@ -15,6 +15,5 @@ __all__ = [
     "Parameters",
     "Tally",
     "coordinates",
-    "is_rounding",
     "standardised",
 ]

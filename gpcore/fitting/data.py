@@ -66,11 +66,11 @@ class Data:
     def __getitem__(self, rows: Any) -> Data:
         return Data(self.X[rows], self.y[rows], self.weights[rows], self.names, self.sigma)
 
-    def __add__(self, other: Data) -> Data:
-        """Return these rows, and then the other's."""
-        pairs = (self.X, other.X), (self.y, other.y), (self.weights, other.weights)
+    def with_pinned(self, rows: Data) -> Data:
+        """Return these rows with further ones in front, which every sample then keeps."""
+        pairs = (rows.X, self.X), (rows.y, self.y), (rows.weights, self.weights)
         X, y, weights = map(np.concatenate, pairs)
-        return Data(X, y, weights, self.names, self.sigma)
+        return Data(X, y, weights, self.names, self.sigma, len(rows) + self.pinned)
 
     def sample(self, n_rows: int, seed: int = 0) -> Data:
         """Return at most `n_rows` rows, the same ones for the same seed."""

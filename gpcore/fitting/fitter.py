@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import math
 import threading
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from gpcore.fitting.data import Data
+from gpcore.fitting.fit import Fit
 from gpcore.fitting.losses import LossLike, as_loss
 from gpcore.fitting.noise_models import (
     IMPOSSIBLE,
     GivenLoss,
-    Likelihood,
     MeanFixesSpread,
     NoiseModel,
     require_suitable,
@@ -49,58 +48,6 @@ def noise_model(data: Data, loss: LossLike) -> NoiseModel:
     if as_loss(loss).error is None or loss == "relative":
         return Scatter(data, str(loss))
     return GivenLoss(data, loss)
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A formula with the noise that best accounts for its residuals."""
-
-    formula: Program
-    curve: np.ndarray  # its value on each row
-    likelihood: Likelihood
-    model: NoiseModel
-
-    @cached_property
-    def weighted(self) -> Weighted:
-        return self.model.weighted(self.curve, self.likelihood)
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """Those of the residuals y - curve, with a mean of 1. Outliers have none."""
-        weights = self.model.precisions.copy()
-        weights[self.likelihood.outliers] = 0
-        return self.likelihood.noise.weigh(self.curve, weights)
-
-    @cached_property
-    def loss(self) -> float:
-        """The mean squared error under those weights, or the mean of a loss that names no noise."""
-        with np.errstate(all="ignore"):
-            if isinstance(self.model, GivenLoss):
-                return self.model.loss(self.curve)
-            return float(np.square(np.sqrt(self.weights) * (self.model.data.y - self.curve)).mean())
-
-    @property
-    def set_aside(self) -> np.ndarray:
-        """The rows that play no part in the fit. A loss that names no noise keeps even wild ones."""
-        return self.likelihood.outliers[: self.likelihood.noise.n_outliers]
-
-    def covariance(self, parameters: Parameters) -> np.ndarray:
-        """Return the inverse of the Fisher information. A parameter that the rows do not fix has no bound."""
-        weighted, count = self.weighted, parameters.uses.shape[1]
-        with np.errstate(all="ignore"):
-            triangle = weighted.triangle(self.formula, parameters.uses)
-            spare = np.count_nonzero(weighted.weights) - count
-            variance = np.square(triangle[:, -1]).sum() / spare if spare > 0 else math.inf
-            if self.likelihood.noise.excess is not None:
-                variance = weighted.least_error
-            lengths = np.linalg.norm(triangle[:, :-1], axis=0) + 1e-300
-            _, singular, axes = np.linalg.svd(triangle[:, :-1] / lengths)
-            is_fixed = singular > 1e-12
-            root = axes[is_fixed].T / singular[is_fixed] / lengths[:, None]
-            covariance = variance * (root @ root.T)
-        loose = np.flatnonzero((abs(axes[~is_fixed]) > 1e-6).any(axis=0))
-        covariance[loose, loose] = math.inf
-        return covariance
 
 
 class Fitter:

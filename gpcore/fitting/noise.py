@@ -55,7 +55,7 @@ class Noise:
             return "none"
         if self.excess is not None:
             name = {"normal": "the given sigma", "poisson": "Poisson", "bernoulli": "Bernoulli"}[self.family]
-            return name if self.excess < _NOTABLE_EXCESS else f"{self.excess:.2g} times {name}"
+            return name if self.excess < NOTABLE_EXCESS else f"{self.excess:.2g} times {name}"
         if self.family == "log-normal":
             return f"log-normal, {self.relative:.2g} in log(y)"
         parts = [f"sd {self.constant:.3g}"] * (self.constant > 0)
@@ -63,4 +63,4 @@ class Noise:
 
 
 _LEAST_MEAN = 1e-4  # of a count or a class; a smaller one would give its row all the weight, or none
-_NOTABLE_EXCESS = 1.2  # what a few dozen rows show by chance
+NOTABLE_EXCESS = 1.2  # what a few dozen rows show by chance

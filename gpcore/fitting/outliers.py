@@ -14,9 +14,7 @@ _LEAST_DISTANCE = 5.0  # in standard deviations of the other rows; real noise ha
 _GROSS = 1e-3  # of y; a smaller residual is where a close approximation of exact data is at its worst
 _GAP = 3.0  # a residual so many times the next is apart from it
 _MOST_SHIFT = 1.5  # standard errors by which setting aside a tail with no such gap may move the mean
-_NORMAL_RATIO = (
-    0.76  # the mean size of residuals over their root mean square: 0.80 if normal, 0.71 if Laplace
-)
+_NORMAL_RATIO = 0.76  # residuals' mean size over their root mean square: 0.80 if normal, 0.71 if Laplace
 _ANY = 3.0  # nats to say that there are outliers at all
 _MAGNITUDE = 2.0  # nats to state an outlier's order of magnitude
 _NORMAL = (1 + math.log(2 * math.pi)) / 2  # nats for a row of unit variance
@@ -67,9 +65,8 @@ class Outliers:
         count = int(np.where(may_go, left / 2 * np.log(variance) + costs, np.inf).argmin())
         # About their own mean, or a curve would gain by running under a skewed tail.
         nats = left / 2 * np.log(np.maximum(variance - mean**2, 1e-3 * variance)) + costs
-        if not np.isfinite(nats[count]) or self._are_signal(
-            rows[: min(count or int(nats.argmin()), _ASKED)], residuals
-        ):
+        asked = rows[: min(count or int(nats.argmin()), _ASKED)]
+        if not np.isfinite(nats[count]) or self._are_signal(asked, residuals):
             return NO_ROWS, 0.0
         return rows[:count], float(nats[count] - nats[count:].min())
 

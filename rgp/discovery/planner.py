@@ -182,11 +182,14 @@ class DiscoveryPlanner:
         """Try the champion on all rows. Those on which it fails join the sample."""
         if self._confirmed == self._era:
             return
-        missed = problem.missed_rows(self.seen(problem).fit_of(self.champion.formula))
+        missed = self.seen(problem).fit_of(self.champion.formula).missed_rows(problem.data)
         if not len(missed):
             self._confirmed = self._era
             return
-        self.joined, self._improved_at = missed + self.joined if self.joined else missed, self._planned
+        self.joined, self._improved_at = (
+            self.joined.with_pinned(missed) if self.joined else missed,
+            self._planned,
+        )
         seen, formulas = self.seen(problem), self.programs()
         self.champion = seen.scorer.judge(seen.scorer.fitter.constant.formula)
         self.findings = {1: self.champion}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,15 +9,13 @@ import numpy as np
 
 from gpcore import Costs, Data, Objective, Population, Program
 from gpcore.choosing import Comparison, Scorer
-from gpcore.fitting import Fit, LossLike, coordinates, is_rounding, standardised
+from gpcore.fitting import Fit, LossLike, coordinates, standardised
 
 JUDGED_ROWS = 10_000  # formulas are compared on at most this many rows, and confirmed on all
 SMALL_SAMPLE = 256
 NOISY, VERY_NOISY = 0.5, 0.3  # levels of `structure`
 _NEIGHBOUR_ROWS = 512
 _SURVEYED_ROWS = 2000
-_JOINING_ROWS = 16  # at a time
-_MISSED = 2.0  # times the largest residual in the sample; chance gives under 1.5 on a billion rows
 # Neighbours show that errors are noise only if they are many, and at a small share of the usual distance.
 _DENSE_ROWS, _DENSE_DISTANCE = 200, 0.2
 
@@ -59,26 +56,9 @@ class Problem(Objective):
         if rows is None:
             return self
         if (problem := self._widened.get(rows.digest)) is None:
-            problem = Problem(replace(rows + self.judged, pinned=len(rows)), self.loss, self.costs)
+            problem = Problem(self.judged.with_pinned(rows), self.loss, self.costs)
             self._widened = {rows.digest: problem}
         return problem
-
-    def missed_rows(self, fit: Fit) -> Data:
-        """Return a few of the rows on which a formula does far worse than on any that it was fitted to."""
-        if self.judged is self.data or fit.likelihood.noise.family == "bernoulli":
-            return self.data[:0]
-
-        def errors(data: Data, curve: np.ndarray) -> np.ndarray:
-            sizes = abs(data.y - curve) * np.sqrt(data.weights) / fit.likelihood.noise.shape(curve)
-            return np.nan_to_num(sizes, nan=np.inf, posinf=np.inf)
-
-        with np.errstate(all="ignore"):
-            curve = fit.formula(self.data.X)
-            if is_rounding(self.data.y - curve, self.data.y):
-                return self.data[:0]
-            everywhere, worst_seen = errors(self.data, curve), errors(fit.model.data, fit.curve).max()
-        missed = np.flatnonzero(everywhere > _MISSED * worst_seen)
-        return self.data[missed[np.argsort(-everywhere[missed])[:_JOINING_ROWS]]]
 
     @cached_property
     def _survey(self) -> tuple[np.ndarray, np.ndarray]:

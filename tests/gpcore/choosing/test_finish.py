@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gpcore import RegressionObjective, parse
+from gpcore import Data, RegressionObjective, parse
 from gpcore.choosing import Finish, whole_formulas
 
 generator = np.random.default_rng(0)
@@ -19,3 +19,12 @@ def test_the_law_is_chosen_over_smaller_and_larger_formulas(noise, dtype):
     assert front[0].formula.value == pytest.approx(np.mean(LAW + noise))
     assert chosen.size <= 9
     assert_allclose(chosen(X), LAW, atol=np.max(noise) + 1e-10)
+
+
+def test_rows_that_the_sample_lacks_have_a_say(rng):
+    X = np.column_stack([rng.uniform(1, 2, 400_000), np.zeros(400_000)])
+    data = Data.checked(X, X[:, 0])
+    rare = np.setdiff1d(np.arange(100), data.sampled_rows(20_000))[:5]
+    data.X[rare, 1] = 1
+    data.y[rare] += 1000
+    assert str(Finish(data)([parse("x0"), parse("x0 + 1000*x1")]).formula) == "x0 + 1000*x1"

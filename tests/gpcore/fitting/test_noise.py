@@ -64,6 +64,12 @@ def test_tied_parameters_and_their_covariance_are_scipys(sigma):
     assert_allclose(model.covariance_, covariance, rtol=1e-3)
 
 
+def test_too_small_a_sigma_gives_no_false_precision():
+    stated, free = (FormulaRegressor("2*x0").fit(X, X[:, 0] + Z, sigma=sigma) for sigma in (0.1, None))
+    assert stated.noise_.excess == pytest.approx(10, rel=0.1)
+    assert_allclose(stated.covariance_, free.covariance_, rtol=0.01)
+
+
 def test_a_parameter_that_the_rows_do_not_fix_has_no_finite_error():
     model = FormulaRegressor("a*b*x0 + c", {"a": 1, "b": 1, "c": 0}).fit(X, X[:, 0] + Z)
     assert np.isinf(np.diag(model.covariance_)).tolist() == [True, True, False]
