@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpcore.choosing.description import MAGNITUDE
 from gpcore.choosing.front import FrontEntry, front_objective, front_of
 from gpcore.choosing.hazards import has_infinite_part
 from gpcore.choosing.scoring import Scorer
@@ -98,6 +99,8 @@ class Finish:
         # A flat curve is the mean. Nor does a number stay snapped if the formula's rivals had no such chance.
         frees_all = formula.size == 1 or (self.tidies and not before.is_exact)
         fit = fitter.fit_fully(formula, Parameters.every_constant(formula) if frees_all else None)
+        if scorer.data is not self.data and not (frees_all or before.is_exact):
+            fit = _unsnapped(fit, fitter)
         # Along a direction that the rows hardly fix, a long fit may drift into a spike.
         after = scorer.judge(fit.formula)
         has_drifted = after.hazard > before.hazard + 1 and after.length > before.length
@@ -147,6 +150,19 @@ class Finish:
         return front_objective(
             self.data, self.loss, fit.likelihood.noise, fit.formula, fit.likelihood.outliers
         )
+
+
+def _unsnapped(fit: Fit, fitter: Fitter) -> Fit:
+    """Free the simple numbers that a sample allowed, if all the rows reject them."""
+    n_rows, count = (
+        len(fitter.data),
+        np.count_nonzero(~Parameters.unless_simple(fit.formula).uses.any(axis=1)),
+    )
+    if not count:
+        return fit
+    free = fitter.fit_fully(fit.formula, Parameters.every_constant(fit.formula))
+    cost = count * (MAGNITUDE + math.log(n_rows) / 2)
+    return free if (fit.likelihood.misfit - free.likelihood.misfit) * n_rows > cost else fit
 
 
 def _to_digits(formula: Program, digits: int) -> np.ndarray:

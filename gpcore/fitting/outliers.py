@@ -19,6 +19,7 @@ _ANY = 3.0  # nats to say that there are outliers at all
 _MAGNITUDE = 2.0  # nats to state an outlier's order of magnitude
 _NORMAL = (1 + math.log(2 * math.pi)) / 2  # nats for a row of unit variance
 _ASKED = 12  # outliers whose neighbours are consulted
+_COMPARED_ROWS = 25_000  # formulas are compared on fewer, so on more a tail is not worth a neighbour search
 _AGREEMENT = 0.25  # the share of a row's residual that a neighbour must have to bear it out
 
 
@@ -65,7 +66,7 @@ class Outliers:
         count = int(np.where(may_go, left / 2 * np.log(variance) + costs, np.inf).argmin())
         # About their own mean, or a curve would gain by running under a skewed tail.
         nats = left / 2 * np.log(np.maximum(variance - mean**2, 1e-3 * variance)) + costs
-        asked = rows[: min(count or int(nats.argmin()), _ASKED)]
+        asked = rows[: min(count or int(nats.argmin()) * (n_rows <= _COMPARED_ROWS), _ASKED)]
         if not np.isfinite(nats[count]) or self._are_signal(asked, residuals):
             return NO_ROWS, 0.0
         return rows[:count], float(nats[count] - nats[count:].min())

@@ -28,3 +28,11 @@ def test_rows_that_the_sample_lacks_have_a_say(rng):
     data.X[rare, 1] = 1
     data.y[rare] += 1000
     assert str(Finish(data)([parse("x0"), parse("x0 + 1000*x1")]).formula) == "x0 + 1000*x1"
+
+
+@pytest.mark.parametrize("slope", [2, 2.002])
+def test_a_simple_number_stays_only_if_all_rows_allow_it(slope, rng):
+    X = rng.uniform(1, 2, (200_000, 1))
+    data = Data.checked(X, slope * X[:, 0] + rng.normal(0, 0.1, len(X)))
+    [found] = Finish(data, tidies=False)([parse("2*x0")]).formula.constants
+    assert found == pytest.approx(slope, abs=5e-4 * (slope != 2))
