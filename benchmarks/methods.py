@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from benchmarks.peers.matching import gplearn_space, operon_space
-from benchmarks.problems import Split
+from benchmarks.problems import Problem, Split
 from rgp import RGPRegressor
 
 
@@ -17,6 +17,7 @@ class Method:
     """`path` names a class or a function that takes `parameters` and returns a regressor.
 
     `extras` maps the fitted regressor and its rows to further fields of the run's record.
+    `knows` maps a problem to further parameters: what a scientist would know of it beforehand.
     `requires` names an optional package, without which the method is skipped.
     """
 
@@ -25,6 +26,7 @@ class Method:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     extras: Callable[[Any, Split], Mapping[str, Any]] | None = None
     requires: str | None = None
+    knows: Callable[[Problem], Mapping[str, Any]] | None = None
 
     @property
     def is_installed(self) -> bool:

@@ -121,6 +121,8 @@ class Run:
     def _fit_and_score(self, data: Path | None) -> dict[str, Any]:
         split = self._split(data)
         model = self.method.build(self.seed)
+        if self.method.knows:
+            model.set_params(**self.method.knows(self._posed))
         with threadpool_limits(1), parallel_config("sequential"):  # a run gets one core, on a cluster too
             start = time.perf_counter()
             model.fit(split.X_train, split.y_train)

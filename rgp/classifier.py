@@ -36,12 +36,16 @@ class RGPClassifier(LogOddsMixin, RGPEstimator):
         problem, strategy = self._run.objective, self._run.planner.strategy
         if not (strategy.tuner and self.n_features_in_ > 1):
             return finished
-        costs, allowed = strategy.grammar.costs, strategy.grammar.permits
+        costs, constraints, allowed = problem.costs, problem.constraints, strategy.grammar.permits
         formulas = [entry.formula.with_names(None) for entry in finished.front]
-        scorer, is_flat = Scorer(problem.judged, self.loss, costs), not finished.formula.columns
+        scorer, is_flat = Scorer(problem.judged, self.loss, costs, constraints), not finished.formula.columns
         if (line := unbeaten_line(scorer, formulas, allowed, is_favoured=not is_flat)) is None:
             return finished
-        linear = Finish(problem.data, self.loss, costs, tidies=False, allowed=allowed)([line])
+        if not problem.keeps_constraints(line):
+            return finished
+        linear = Finish(
+            problem.data, self.loss, costs, tidies=False, allowed=allowed, constraints=constraints
+        )([line])
         [own] = linear.front
         smaller = [entry for entry in finished.front if entry.size < own.size and entry.loss > own.loss]
         larger = [entry for entry in finished.front if entry.size > own.size and entry.loss < own.loss]

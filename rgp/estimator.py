@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,21 +28,26 @@ from gpcore import (
 )
 from gpcore.choosing import Finish, Finished, whole_formulas
 from gpcore.fitting import LossLike
+from gpcore.inference import contest
 from rgp.discovery import policy
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import Discovery
 from rgp.discovery.view import Breeding
+from rgp.knowledge.known_problem import KnownProblem
+from rgp.knowledge.parameters import Knowledge, KnowledgeParameters
+from rgp.knowledge.stating import restated
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner
 from rgp.standard import StandardPlanner
+from rgp.templates.planner import TemplatePlanner
 
 _STANDARD_STAGES = 300
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RGPEstimator(FormulaModel, SearchEstimator):
+class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
     """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
 
     It takes the `SearchParameters`, with `generations` counted for each stage, and:
@@ -61,6 +67,14 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
     initial_candidates : the paper's B_init, the programs built for a stage's first population
 
+    Only the default search takes what is known beforehand. Columns go by name or position:
+
+    units, target_unit : each column's unit and that of y, as pint reads them: `{"v": "km/h"}` and `"J"`
+    template : a formula with unknown functions and named parameters: `"A*exp(-f(T))*g(c, pH)"`
+    monotonic : 1 for each column with which y never falls, and -1 for each with which it never rises
+    output_range : the least and the greatest value of the curve, with None for no limit
+    domain : the range of each column over which these are proved; by default that of its rows
+
     Only stages of standard GP take:
 
     stage_patience : a stage ends once its best loss has not fallen by a tenth in this many generations
@@ -71,6 +85,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     ----------
     formula_, front_, noise_, outliers_, n_evaluations_, stop_reason_ : as for `SymbolicRegressor`
     parameters_, standard_errors_, covariance_, rivals_ : likewise
+    parameter_units_, parts_ : with `units`, each parameter's; with a `template`, each function's formula
     history_ : a `StageRecord` for each stage
     n_candidates_ : the programs made, repeats included
     model_ : what predicts: `formula_`, unless the objective's readout cannot be written as one
@@ -91,6 +106,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     objective: Callable[[Data], Objective] | None = None
     discovery: Discovery | bool | None = True
 
+    _knowledge = Knowledge()  # as it was read at the fit
     _limits = ("stages", "max_evaluations", "max_candidates", "max_time")
 
     @property
@@ -120,6 +136,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
             raise TypeError(f"pool must be a PoolSettings, not {self.pool!r}")
         if "hall_of_fame_size" in (self.strategy or ()):
             raise ValueError("RGP takes hall_of_fame_size from pool, and not from strategy")
+        if not self._discovers:
+            self._refuse_knowledge("with stages of standard GP: it needs the default search")
+        if self.template is not None and (self.guesses or not (self.constant_steps and self.constants)):
+            raise ValueError("template needs constants and constant_steps, and cannot be used with guesses")
         if self.objective is not None:
             self._refuse("beside an objective", loss="squared", linear_scaling=True, dtype="float64")
             if isinstance(self.discovery, Discovery):
@@ -138,13 +158,17 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     @property
     def _max_stages(self) -> int | None:
         default = policy.STAGES if self._discovers else _STANDARD_STAGES
+        default = default if self.template is None else policy.TEMPLATE_STAGES
         return self.stages or (default if self._budget() == Budget() else None)
 
     def _objective(self, data: Data) -> Objective:
+        self._knowledge = Knowledge()
         if self.objective is not None:
             return self.objective(data)
         if self.discovery:
-            return Problem(data, self._loss, self._grammar(data.X.shape[1]).costs)
+            grammar = self._grammar(data.X.shape[1])
+            self._knowledge = self._read_knowledge(data, grammar, self._loss)
+            return KnownProblem(data, self._loss, grammar.costs, self._knowledge)
         return RegressionObjective(
             data, loss=self._loss, linear_scaling=self.linear_scaling, dtype=self.dtype
         )
@@ -161,7 +185,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         if isinstance(objective, Problem):
             given, candidates = frozenset(self.strategy or ()), self.initial_candidates
             breeding = Breeding(strategy, given, self.generations, candidates, self.dtype, settings)
-            planner = DiscoveryPlanner(objective, breeding, self._group("discovery"), guesses)
+            if template := self._knowledge.template:
+                planner = TemplatePlanner(template, breeding, self._group("discovery"))
+            else:
+                planner = DiscoveryPlanner(objective, breeding, self._group("discovery"), guesses)
         else:
             limits = self.generations, self.initial_candidates
             planner = StandardPlanner(
@@ -170,6 +197,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         run = Reinforcement(objective, planner, memory, self._generator(), per_round)
         self.history_ = run.history
         return run
+
+    def _guesses(self, data: Data) -> list[Program]:
+        guesses, units = super()._guesses(data), self._knowledge.units
+        return [units.inward(guess).with_names(data.names) for guess in guesses] if units else guesses
 
     def _earlier_programs(self) -> list[Program]:
         return self._run.planner.programs()
@@ -192,7 +223,14 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         return self._run.planner.best is not None
 
     def _best_model(self) -> Elite | None:
-        return self._with_readout(self._run.planner.best) if self._has_result() else None
+        if not self._has_result():
+            return None
+        best, units = self._with_readout(self._run.planner.best), self._knowledge.units
+        return (
+            best._replace(program=units.outward(best.program).with_names(best.program.names))
+            if units
+            else best
+        )
 
     def _finish(self) -> None:
         objective, planner = self._run.objective, self._run.planner
@@ -201,12 +239,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
             planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
         grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
         finish = Finish(objective.data, self._loss, grammar.costs, polish, tidies=False)
-        if isinstance(objective, Problem):
-            sample = planner.seen(objective).judged
-            finished = self._reconsidered(
-                replace(finish, allowed=grammar.permits)(planner.programs(), sample)
-            )
-        elif isinstance(objective, RegressionObjective):
+        if isinstance(objective, KnownProblem):
+            self._finish_discovery(objective, replace(finish, allowed=grammar.permits))
+            return
+        if isinstance(objective, RegressionObjective):
             is_named = self.objective is None and self.loss != "auto"
             finish = replace(finish, loss=self._loss if is_named else objective.loss)
             formulas = whole_formulas(objective, planner.programs(), polish)
@@ -217,6 +253,23 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         self.front_ = finished.front
         self._adopt(finished.formula)
         self._report_search(finished)
+
+    def _finish_discovery(self, problem: KnownProblem, finish: Finish) -> None:
+        finished, state = problem.finished(self._run.planner, finish)
+        finished = self._reconsidered(finished) if self.template is None else finished
+        standings = contest(finished, self._guesses(problem.data))
+        fit, self.front_ = finished.fit, finished.front
+        if state:
+            fit, self.front_, standings = restated(finished, standings, state, problem.given)
+        self._adopt(fit.formula.with_names(problem.data.names))
+        self._report_standings(problem.given, standings, **self._knowledge.facts)
+        self._report_noise(fit.likelihood.noise, fit.set_aside)
+        if problem.constraints and not fit.formula.columns:
+            warnings.warn(
+                "the model is a constant: no formula that keeps monotonic, output_range and domain "
+                "describes the rows better",
+                stacklevel=6,
+            )
 
     def _reconsidered(self, finished: Finished) -> Finished:
         """A subclass may prefer another model to the default search's."""

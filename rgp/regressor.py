@@ -57,6 +57,8 @@ class RGPRegressor(ByGroup, RGPEstimator):
 
     def _fit_by_group(self, X: Any, y: Any, sample_weight: Any, sigma: Any) -> None:
         self._check_settings()
+        self._refuse_knowledge("beside by")
+        self.__dict__.pop("_knowledge", None)
         self._refuse("beside by", warm_start=False, checkpoint=None, objective=None)
         if not (self.discovery and self.constant_steps and self.constants) or "grammar" in (
             self.strategy or ()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gpcore
-from gpcore import choosing, fitting
+from gpcore import choosing, fitting, inference
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -62,7 +62,9 @@ def test_no_modules_import_each_other_in_a_circle_even_for_types():
 @pytest.mark.parametrize("package", ["laser", "rgp"])
 def test_the_algorithms_use_only_what_gpcore_exports(package):
     used = {name.removeprefix("gpcore.") for name in imported_names(package) if name.startswith("gpcore.")}
-    offered = {f"{layer.__name__[7:]}.{name}" for layer in (choosing, fitting) for name in layer.__all__}
+    offered = {
+        f"{layer.__name__[7:]}.{name}" for layer in (choosing, fitting, inference) for name in layer.__all__
+    }
     assert used <= {*gpcore.__all__, *offered}
 
 

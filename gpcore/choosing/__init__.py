@@ -1,18 +1,23 @@
 """Which formula? Description length, tidying, hazards, and the finish that every estimator uses."""
 
 from gpcore.choosing.description import Candidate, n_long_constants, structure_nats
+from gpcore.choosing.dimensions import STEPS, Dimension, Dimensions
 from gpcore.choosing.finish import Finish, Finished
-from gpcore.choosing.front import FrontEntry
+from gpcore.choosing.front import FrontEntry, front_objective
 from gpcore.choosing.group_contest import Contested, GroupContest
 from gpcore.choosing.hazards import Hazards
 from gpcore.choosing.scoring import Comparison, Scorer
+from gpcore.choosing.snapping import rounded, snapped
 from gpcore.choosing.tidying import Tidier
 from gpcore.choosing.whole import whole_formulas
 
 __all__ = [
+    "STEPS",
     "Candidate",
     "Comparison",
     "Contested",
+    "Dimension",
+    "Dimensions",
     "Finish",
     "Finished",
     "FrontEntry",
@@ -20,7 +25,10 @@ __all__ = [
     "Hazards",
     "Scorer",
     "Tidier",
+    "front_objective",
     "n_long_constants",
+    "rounded",
+    "snapped",
     "structure_nats",
     "whole_formulas",
 ]

@@ -54,15 +54,14 @@ def described(
     information: float,
     is_exact: bool,
 ) -> Candidate:
-    structure = outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size)
+    structure = outline.structure + _surcharge(formula, costs)
     if not is_exact:
         count = int(outline.n_fitted)
         return Candidate(
             formula, n_rows, misfit, structure + outline.luck, count, information, False, outline.bend
         )
-    fitted = _fitted_sizes(
-        formula
-    )  # its digits are all there is to know of a constant, and a repeat needs none
+    # Its digits are all there is to know of a constant, and a repeat needs none.
+    fitted = _fitted_sizes(formula)
     information = sum(_SHORT_DECIMAL + math.log(10) * _digits(value) for value in fitted)
     return Candidate(formula, n_rows, misfit, structure, len(fitted), information, True)
 
@@ -70,7 +69,11 @@ def described(
 def structure_nats(formula: Program, n_columns: int, costs: Costs) -> float:
     """Return the nats for a formula's operators, columns and simple numbers."""
     [outline] = outlines(Population([formula]), n_columns)
-    return outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size)
+    return outline.structure + _surcharge(formula, costs)
+
+
+def _surcharge(formula: Program, costs: Costs) -> float:
+    return _EXTRA_NODE * (costs.size(formula) - formula.size) + (costs.prior(formula) if costs.prior else 0)
 
 
 def n_long_constants(formula: Program, digits: int) -> int:

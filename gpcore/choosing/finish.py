@@ -13,6 +13,7 @@ from gpcore.choosing.hazards import has_infinite_part
 from gpcore.choosing.scoring import Scorer
 from gpcore.choosing.snapping import rounded
 from gpcore.choosing.tidying import Tidier
+from gpcore.fitting.constraints import Constraints
 from gpcore.fitting.data import Data
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.fitter import FITTED_ROWS, Fitter
@@ -45,7 +46,8 @@ class Finish:
     """Chooses by description length, tidies, refits on all rows, and ranks the rest under the same noise.
 
     `refits` allows constants to change, and `tidies` the form, within what is `allowed` and until the
-    `deadline`. Without `parsimony`, the most accurate formula is the model.
+    `deadline`. Without `parsimony`, the most accurate formula is the model. The formulas that are given
+    must be proved to keep any `constraints`, and then so are those that are returned.
     """
 
     data: Data
@@ -56,14 +58,17 @@ class Finish:
     parsimony: bool = True
     allowed: Callable[[Program], bool] = lambda formula: True
     deadline: float = math.inf
+    constraints: Constraints | None = None
 
     def __call__(self, formulas: Iterable[Program], sample: Data | None = None) -> Finished:
         """Finish whole formulas, which are compared on `sample` if one is given."""
         origins = {self._cheapest(formula.with_names(None)): formula for formula in formulas}
         formulas = [formula for formula in origins if not has_infinite_part(formula)] or [*origins]
         sample = self.data.sample(FITTED_ROWS) if sample is None else sample
-        scorer = Scorer(sample, self.loss, self.costs)
-        fitter = scorer.fitter if sample is self.data else Fitter(self.data, self.loss)
+        scorer = Scorer(sample, self.loss, self.costs, self.constraints)
+        fitter = (
+            scorer.fitter if sample is self.data else Fitter(self.data, self.loss, None, self.constraints)
+        )
         with np.errstate(all="ignore"):
             if not self.parsimony or not fitter.model.is_distance:
                 best = min(map(fitter.at, formulas), key=lambda fit: fit.likelihood.misfit)
@@ -73,7 +78,7 @@ class Finish:
                 )
             chosen = self._chosen(formulas, scorer, fitter)
             if missed := scorer.fitter.at(chosen).missed_rows(self.data):
-                scorer = Scorer(sample.with_pinned(missed), self.loss, self.costs)
+                scorer = Scorer(sample.with_pinned(missed), self.loss, self.costs, self.constraints)
                 chosen = self._chosen(formulas, scorer, fitter)
             fit = self._polished(chosen, scorer, fitter)
             rivals = [formula for formula in formulas if formula != chosen]
@@ -85,11 +90,15 @@ class Finish:
             return _finished(fit, front, sources, fitter, scorer)
 
     def _cheapest(self, formula: Program) -> Program:
-        return self.costs.cheapest(formula, self.allowed)
+        return self.costs.cheapest(formula, lambda new: self.allowed(new) and self._is_proved(new))
+
+    def _is_proved(self, formula: Program) -> bool:
+        return not self.constraints or self.constraints.are_proved(formula)
 
     def _chosen(self, formulas: list[Program], scorer: Scorer, fitter: Fitter) -> Program:
         """Return the best description that is finite on all rows."""
         fits = {formula: scorer.fitter.fit(formula, _RIVAL_STEPS * self.refits) for formula in formulas}
+        fits |= {old: scorer.fitter.at(old) for old, fit in fits.items() if not self._is_proved(fit.formula)}
         scored = {scorer.score(fit): formula for formula, fit in fits.items()}
         unchecked = set(scored)
         # A check can only lengthen a description, so only those that lead need one.
@@ -100,7 +109,7 @@ class Finish:
         return scored[best] if scored and best.length < math.inf else fitter.constant.formula
 
     def _polished(self, formula: Program, scorer: Scorer, fitter: Fitter) -> Fit:
-        rewriter = Rewriter(scorer.data.sample(_SIGN_ROWS).X)
+        rewriter = scorer.rewriter(_SIGN_ROWS)
         if self.tidies:
             formula = self._tidied(formula, scorer, rewriter)
         if not self.refits:
@@ -117,7 +126,8 @@ class Finish:
         if has_drifted or fit.likelihood.misfit == math.inf:
             return fitter.at(formula)
         short = fitter.at(self._shortened(fit.formula, scorer, rewriter))
-        return short if (short.likelihood.misfit - fit.likelihood.misfit) * len(self.data) < 0.5 else fit
+        is_as_good = (short.likelihood.misfit - fit.likelihood.misfit) * len(self.data) < 0.5
+        return short if is_as_good and self._is_proved(short.formula) else fit
 
     def _shortened(self, formula: Program, scorer: Scorer, rewriter: Rewriter) -> Program:
         """Mend any sign that fitting has turned, and drop the digits that do not matter."""
@@ -155,7 +165,8 @@ class Finish:
         comparison = scorer.near(scorer.fitter.at(fit.formula))
         fitted = [rounded(each, comparison).formula for each in comparison.fit(rivals, _RIVAL_STEPS)]
         plain = [self._cheapest(each.simplify()) for each in fitted]
-        return [new if self.allowed(new) else old for new, old in zip(plain, fitted, strict=True)]
+        best = [new if self.allowed(new) else old for new, old in zip(plain, fitted, strict=True)]
+        return [new if self._is_proved(new) else old for new, old in zip(best, rivals, strict=True)]
 
     def _front_around(self, fit: Fit, rivals: list[Program]) -> list[FrontEntry]:
         objective, size = self._objective(fit), self.costs.size

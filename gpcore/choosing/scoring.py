@@ -12,6 +12,7 @@ import numpy as np
 from gpcore.choosing.description import Candidate, described
 from gpcore.choosing.hazards import Hazards, has_infinite_part, unearned_gain
 from gpcore.choosing.outlines import Outline, outlines
+from gpcore.fitting.constraints import Constraints
 from gpcore.fitting.data import Data
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.fitter import Fitter, Tally
@@ -19,6 +20,7 @@ from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise_models import misfit_of
 from gpcore.fitting.parameters import simple_numbers_fixed
 from gpcore.fitting.weighted import Weighted
+from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
@@ -35,8 +37,14 @@ _PREDICTING, _PREDICTING_ROWS = 1.5, 5000
 class Scorer:
     """Lets each formula choose its noise, so that lengths compare whenever and however they were found."""
 
-    def __init__(self, data: Data, loss: LossLike = "squared", costs: Costs = Costs()) -> None:
-        self.data, self.costs, self.fitter = data, costs, Fitter(data, loss)
+    def __init__(
+        self,
+        data: Data,
+        loss: LossLike = "squared",
+        costs: Costs = Costs(),
+        constraints: Constraints | None = None,
+    ) -> None:
+        self.data, self.costs, self.fitter = data, costs, Fitter(data, loss, constraints=constraints)
         self.n_rows = self.fitter.model.n_rows
 
     def score(self, fit: Fit) -> Candidate:
@@ -50,7 +58,12 @@ class Scorer:
         return described(formula, outline, self.costs, self.n_rows, misfit, information, noise.is_none)
 
     def checked(self, candidate: Candidate, fit: Fit) -> Candidate:
-        """Add the cost of poles, holes, spikes and unseen waves. In an exact formula they are real."""
+        """Add the cost of poles, holes, spikes and unseen waves. In an exact formula they are real.
+
+        A formula that is not proved to keep the constraints is impossible.
+        """
+        if (constraints := self.fitter.constraints) and not constraints.are_proved(fit.formula):
+            return candidate._replace(hazard=math.inf)
         if candidate.is_exact or candidate.length == math.inf:
             return candidate._replace(hazard=math.inf if has_infinite_part(fit.formula) else 0.0)
         values = np.append(np.delete(self.data.y, fit.likelihood.outliers), fit.curve)
@@ -79,6 +92,11 @@ class Scorer:
     def gain(self, candidate: Candidate) -> float:
         """Return the nats saved on each row, beside a flat curve."""
         return self.fitter.constant.likelihood.misfit - candidate.misfit
+
+    def rewriter(self, n_rows: int) -> Rewriter:
+        """Return one that reads signs from so many rows, or from the domain of the constraints."""
+        constraints = self.fitter.constraints
+        return Rewriter(self.data.sample(n_rows).X, constraints.domain if constraints else None)
 
     def near(self, fit: Fit) -> Comparison:
         with np.errstate(all="ignore"):

@@ -8,9 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from gpcore.fitting.constraints import Constraints
 from gpcore.fitting.data import Data
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.losses import LossLike, as_loss
+from gpcore.fitting.mending import mended
 from gpcore.fitting.noise_models import (
     IMPOSSIBLE,
     GivenLoss,
@@ -49,10 +51,19 @@ def noise_model(data: Data, loss: LossLike) -> NoiseModel:
 
 
 class Fitter:
-    """Fits formulas as written. Unless `parameters` are declared, simple numbers stay as they are."""
+    """Fits formulas as written. Unless `parameters` are declared, simple numbers stay as they are.
 
-    def __init__(self, data: Data, loss: LossLike = "squared", tally: Tally | None = None) -> None:
-        self.data, self.loss, self.tally = data, loss, tally or Tally()
+    A fit that would break the `constraints` stops at their edge, if its form allows.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        loss: LossLike = "squared",
+        tally: Tally | None = None,
+        constraints: Constraints | None = None,
+    ) -> None:
+        self.data, self.loss, self.tally, self.constraints = data, loss, tally or Tally(), constraints
         with np.errstate(all="ignore"):
             self.model = noise_model(data, loss)
 
@@ -81,7 +92,7 @@ class Fitter:
             change, fit = abs(new.likelihood.misfit - fit.likelihood.misfit) * n_rows, new
             if change < (tolerance * n_rows if tolerance else _SETTLED):
                 break
-        return fit
+        return self._within_constraints(fit, parameters) if steps else fit
 
     def fit_fully(self, formula: Program, parameters: Parameters | None = None) -> Fit:
         """Fit to the last digit, and on all rows."""
@@ -118,7 +129,15 @@ class Fitter:
 
     @cached_property
     def _sampled(self) -> Fitter:
-        return Fitter(self.data.sample(FITTED_ROWS), self.loss, self.tally)
+        return Fitter(self.data.sample(FITTED_ROWS), self.loss, self.tally, self.constraints)
+
+    def _within_constraints(self, fit: Fit, parameters: Parameters | None) -> Fit:
+        if not self.constraints or fit.likelihood.misfit == math.inf:
+            return fit
+        with np.errstate(all="ignore"):
+            parameters = parameters or Parameters.unless_simple(fit.formula)
+            formula = mended(fit.formula, parameters, fit.weighted, self.constraints)
+        return fit if formula == fit.formula else self.at(formula)
 
     def _moved(
         self,

@@ -71,6 +71,15 @@ class Covariance(NamedTuple):
         root = self.root * math.sqrt(variance)
         return self._replace(root=root) if np.isfinite(root).all() else Covariance.unknown(len(root))
 
+    def with_held(self, is_held: np.ndarray) -> Covariance:
+        """Return the covariance with further parameters, at these places, that cannot move."""
+        if not is_held.any():
+            return self
+        places = np.eye(len(is_held))[:, ~is_held]
+        return Covariance(
+            np.hstack([places @ self.root, np.zeros((len(places), is_held.sum()))]), places @ self.open
+        )
+
     def of(self, marked: np.ndarray) -> Covariance:
         """Return that of some parameters, whatever the others may be."""
         return Covariance(self.root[marked], self.open[marked])

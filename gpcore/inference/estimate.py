@@ -78,10 +78,18 @@ class Estimate:
 
 
 def estimated(
-    fit: Fit, form: NamedForm, diagnostics: Diagnostics | None = None, triangle: np.ndarray | None = None
+    fit: Fit,
+    form: NamedForm,
+    diagnostics: Diagnostics | None = None,
+    triangle: np.ndarray | None = None,
+    held: np.ndarray | None = None,
 ) -> Estimate:
-    """`form` is the fit's formula, and `triangle` its R factor. Fits to the same rows share `diagnostics`."""
-    uses, count = form.parameters.uses, len(form.names)
+    """`form` is the fit's formula, and `triangle` its R factor. Fits to the same rows share `diagnostics`.
+
+    The parameters that are marked as `held` were not fitted, and have no error.
+    """
+    is_held = np.zeros(len(form.names), bool) if held is None else held
+    uses, count = form.parameters.uses[:, ~is_held], len(form.names)
     if fit.likelihood.misfit == math.inf:
         warning = "The formula is impossible under this loss on some training rows."
         return Estimate(form, Covariance.unknown(count), Noise("loss", 1.0), 1.0, 0, (warning,))
@@ -97,7 +105,7 @@ def estimated(
             table = fit.weighted.triangle(fit.formula, uses)
         unit = Covariance.of_slopes(table[:, :-1])
         scale = scale_of(fit, float(table[:, -1] @ table[:, -1]), unit.rank)
-        covariance = unit.times(scale.variance)
+        covariance = unit.times(scale.variance).with_held(is_held)
         # What a further step of least squares would gain, in variances.
         gain = np.square(table[:, -1] @ table[:, :-1] @ unit.root).sum() / scale.variance
         warnings = parameter_warnings(form, covariance.errors, scale, gain)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, count, islice
 
@@ -20,16 +20,25 @@ _LETTERS = "abcdfghkmnpqrsuvw"  # none that reads as a number, or as the usual t
 
 @dataclass(frozen=True, eq=False)
 class NamedForm:
-    """`parameters` says which constants of `program` each of the `names` stands for."""
+    """`parameters` says which constants of `program` each of the `names` stands for.
+
+    It has their `units` if the columns' were given, and a template's `parts` if it fills one.
+    """
 
     program: Program
     parameters: Parameters
     names: tuple[str, ...]
+    units: tuple[str, ...] = ()
+    parts: Mapping[str, Program] = field(default_factory=dict)
 
     @classmethod
-    def named(cls, program: Program, parameters: Parameters, names: Iterable[str] = ()) -> NamedForm:
-        """With no names, the parameters are a, b, c, ..., passing over the names of columns."""
-        return cls(program, parameters, (*names,) or _letters(parameters.uses.shape[1], program.names or ()))
+    def named(
+        cls, program: Program, parameters: Parameters, names: Iterable[str] = (), taken: Iterable[str] = ()
+    ) -> NamedForm:
+        """Past the `names`, the parameters are a, b, c, ..., but for columns' names and those `taken`."""
+        given = (*names,)
+        letters = _letters(parameters.uses.shape[1] - len(given), {*(program.names or ()), *given, *taken})
+        return cls(program, parameters, given + letters)
 
     @classmethod
     def of_search(cls, program: Program) -> NamedForm:
@@ -57,8 +66,8 @@ class NamedForm:
         is_column, constants = nodes["code"] == VARIABLE, np.flatnonzero(nodes["code"] == CONSTANT)
         nodes["column"][is_column] = np.searchsorted(columns, nodes["column"][is_column])
         which, slots = np.nonzero(self.parameters.uses)
-        for field, value in ("code", VARIABLE), ("column", len(columns) + slots), ("value", 0):
-            nodes[field][constants[which]] = value
+        for name, value in ("code", VARIABLE), ("column", len(columns) + slots), ("value", 0):
+            nodes[name][constants[which]] = value
         names = (*map(self.program.name_of, columns), *self.names)
         return Program.unchecked(nodes.tobytes(), self.program.custom, names)
 

@@ -17,7 +17,6 @@ from gpcore.inference.estimate import estimated, to_digits
 from gpcore.inference.form import NamedForm
 from gpcore.inference.intervals import NewRows, row_spreads
 from gpcore.inference.uncertainty import Standing
-from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.program import Program
 
 MOST_MISFIT = 4.6  # nats: odds of 100 to 1, past which the data do not allow a formula
@@ -56,7 +55,7 @@ class _Contest:
         self.model = self._checked(self._entrant(self.whole.formula))
         self.length_on = self.scorer.length_rule(self.model.candidate)
         self.comparison = self.scorer.near(self.model.fit)
-        self.rewriter = Rewriter(self.sample.sample(_START_ROWS).X)
+        self.rewriter = self.scorer.rewriter(_START_ROWS)
         self.probes = _probes(self.sample.X)
 
     def standings(self, guesses: Sequence[Program]) -> dict[Program, Standing]:

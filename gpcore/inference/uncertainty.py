@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -41,11 +41,15 @@ class Rival(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """Each method takes the formula that is the model, which may be any of the `standings`."""
+    """Each method takes the formula that is the model, which may be any of the `standings`.
+
+    `facts` are phrases, by their labels, for what the user knew beforehand.
+    """
 
     standings: dict[Program, Standing]
     n_rows: int
     mean_weight: float = 1.0
+    facts: dict[str, str] = field(default_factory=dict)
 
     def rivals(self, model: Program) -> list[Rival]:
         """Return the others that contend, the weightiest first."""

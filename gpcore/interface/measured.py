@@ -51,8 +51,8 @@ class MeasuredRows:
         self._report_standings(fit.model.data, {self.formula_: standing})
         self._report_noise(fit.likelihood.noise, fit.set_aside)
 
-    def _report_standings(self: Any, data: Data, standings: dict[Program, Standing]) -> None:
-        self._uncertainty = Uncertainty(standings, len(data), float((data.weights / len(data)).sum()))
+    def _report_standings(self: Any, data: Data, standings: dict[Program, Standing], **facts: str) -> None:
+        self._uncertainty = Uncertainty(standings, len(data), float((data.weights / len(data)).sum()), facts)
 
     def _report_noise(self: Any, noise: Noise, outliers: np.ndarray) -> None:
         """`outliers` are rows of the `Data`, which lacks those of zero weight."""

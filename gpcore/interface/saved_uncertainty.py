@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ def uncertainty_record(uncertainty: Uncertainty) -> dict[str, Any]:
     return {
         "n_rows": uncertainty.n_rows,
         "mean_weight": uncertainty.mean_weight,
+        "facts": uncertainty.facts,
         "estimates": [_standing_record(*pair) for pair in plain.items()],
     }
 
@@ -50,6 +51,11 @@ def _standing_record(formula: Program, standing: Standing) -> dict[str, Any]:
         "form": str(estimate.form.symbolic),
         "columns": estimate.form.program.columns,
         "parameters": estimate.form.values,
+        "units": estimate.form.units,
+        "parts": [
+            {"name": name, "arguments": part.names, "formula": str(part)}
+            for name, part in estimate.form.parts.items()
+        ],
         **_covariance_record(estimate.covariance),
         "noise": asdict(estimate.noise),
         "inflation": estimate.inflation,
@@ -88,7 +94,9 @@ def uncertainty_of(record: dict[str, Any], n_columns: int, names: Names, by: Lab
         )
         for formula, form, each in zip(formulas, forms, records, strict=True)
     }
-    return Uncertainty(standings, n_rows, number(record, "mean_weight", math.ulp(0)))
+    facts = field({"facts": {}} | record, "facts", dict)
+    facts = {label: field(facts, label, str) for label in facts}
+    return Uncertainty(standings, n_rows, number(record, "mean_weight", math.ulp(0)), facts)
 
 
 def _estimate(record: dict[str, Any], text: str, n_columns: int, names: Names, by: Labels | None) -> Estimate:
@@ -103,7 +111,7 @@ def _estimate(record: dict[str, Any], text: str, n_columns: int, names: Names, b
         raise ValueError("a 'form' must read each of its columns and parameters, and no other")
     freedom = number_or_none(record, "freedom")
     return Estimate(
-        NamedForm.of_symbolic(symbolic, columns, values, names),
+        _with_knowledge(NamedForm.of_symbolic(symbolic, columns, values, names), record),
         covariance,
         noise_of(field(record, "noise", dict)),
         number(record, "inflation", 0),
@@ -111,6 +119,18 @@ def _estimate(record: dict[str, Any], text: str, n_columns: int, names: Names, b
         tuple(list_of(record, "warnings", str)),
         _groups(record, values, by) if by else None,
     )
+
+
+def _with_knowledge(form: NamedForm, record: dict[str, Any]) -> NamedForm:
+    record = {"units": [], "parts": []} | record
+    if len(units := list_of(record, "units", str)) not in (0, len(form.names)):
+        raise ValueError("'units' must be empty, or have one for each of the 'parameters'")
+    texts = texts_of(parts := field(record, "parts", list), "formula")
+    named = {
+        field(part, "name", str): parse(text, list_of(part, "arguments", str))
+        for part, text in zip(parts, texts, strict=True)
+    }
+    return replace(form, units=tuple(units), parts=named)
 
 
 def _groups(record: dict[str, Any], first: dict[str, float], by: Labels) -> Groups:

@@ -17,6 +17,7 @@ from gpcore.programs.text.printing import to_display
 
 _WIDTH = 100
 _MOST_GROUPS = 20  # in a table
+_PART_DIGITS = 6  # the table of parameters has the rest
 _SETTLED_WEIGHT = 0.9
 _CLEAR_MISFIT = 2.0  # nats, as at the end of a 95% interval
 _STOPS = {
@@ -80,7 +81,7 @@ class Summary:
     def _repr_html_(self) -> str:
         left = 'style="text-align: left"'
         facts = (
-            f"<tr><th {left}>{label}</th><td {left}>{_code(fact)}</td></tr>"
+            f"<tr><th {left}>{html.escape(label)}</th><td {left}>{_code(fact)}</td></tr>"
             for label, fact in self.facts.items()
         )
         parts = [f"<table>{''.join(facts)}</table>", *(table.html() for table in self.tables)]
@@ -107,6 +108,9 @@ def summary_of(model: Any, known: Uncertainty | None, lack: str = "") -> Summary
         facts["Formula"] = to_display(estimate.shown(model.formula_))
         if estimate.form.names:
             facts["Form"] = to_display(estimate.form.symbolic)
+        facts |= known.facts
+        for name, part in estimate.form.parts.items():
+            facts[f"{name}({', '.join(part.names or ())})"] = to_display(part.rounded(_PART_DIGITS))
         if model.parameters_:
             tables.append(_parameter_table(model))
         if estimate.groups:
@@ -157,7 +161,12 @@ def _parameter_table(model: Any) -> _Table:
         else:
             low, high = (_to_error(end, error) for end in intervals[name])
             rows.append((name, _to_error(value, error), _to_error(error, error), f"{low} to {high}"))
-    return _Table([("parameter", "value", "std. error", "95% interval"), *rows], "<>>>")
+    rows.insert(0, ("parameter", "value", "std. error", "95% interval"))
+    if units := model.parameter_units_:
+        return _Table(
+            [(*row, unit) for row, unit in zip(rows, ["unit", *units.values()], strict=True)], "<>>><"
+        )
+    return _Table(rows, "<>>>")
 
 
 def _group_table(model: Any, column: str) -> _Table:

@@ -44,6 +44,16 @@ class UncertaintyMixin:
         return self._estimate.covariance.of(~self._estimate.is_own).matrix
 
     @property
+    def parameter_units_(self) -> dict[str, str]:
+        """The unit of each parameter as pint reads it, or "" for a pure number; empty without `units`."""
+        return dict(zip(self._estimate.form.names, self._estimate.form.units, strict=False))
+
+    @property
+    def parts_(self) -> dict[str, Program]:
+        """Each function of the `template`, as a formula in its arguments; empty without one."""
+        return dict(self._estimate.form.parts)
+
+    @property
     def rivals_(self) -> RivalTable:
         """The other formulas that the data allow, and the guesses, the weightiest first."""
         return RivalTable(self._known.rivals(self.formula_))

@@ -19,15 +19,20 @@ def value_range(formula: Tree, low: np.ndarray, high: np.ndarray) -> Range:
     Those of a user's operator, and of protected division and logarithms, are NaN.
     """
 
-    def apply(operator: Operator, *arguments: Range) -> Range:
-        rule = _RULES.get(operator.name)
-        return rule(operator.function, *arguments) if rule else (np.nan, np.nan)
-
     with np.errstate(all="ignore"):
         bounds: Range = formula.fold(
-            lambda value: (np.float64(value),) * 2, lambda column: (low[:, column], high[:, column]), apply
+            lambda value: (np.float64(value),) * 2, lambda column: (low[:, column], high[:, column]), range_of
         )
     return np.broadcast_to(bounds[0], len(low)), np.broadcast_to(bounds[1], len(low))
+
+
+def range_of(operator: Operator, *arguments: Range) -> Range:
+    rule = _RULES.get(operator.name)
+    return rule(operator.function, *arguments) if rule else (np.nan, np.nan)
+
+
+def has_range(operator: Operator) -> bool:
+    return operator.name in _RULES
 
 
 def _hull(*values: Any) -> Range:
@@ -42,6 +47,10 @@ def _has_zero(a: Range) -> Any:
     return (a[0] <= 0) & (a[1] >= 0)
 
 
+def _is_endless(a: Range) -> Any:
+    return (a[0] == -np.inf) | (a[1] == np.inf)
+
+
 def _rising(function: Any, *arguments: Range) -> Range:
     lows, highs = zip(*arguments, strict=True)
     return function(*lows), function(*highs)
@@ -49,6 +58,22 @@ def _rising(function: Any, *arguments: Range) -> Range:
 
 def _corners(function: Any, a: Range, b: Range) -> Range:
     return _hull(*(function(first, second) for first in a for second in b))
+
+
+def _sum(a: Range, b: Range) -> Range:
+    least, greatest = a[0] + b[0], a[1] + b[1]
+    return np.where((least == -np.inf) & (greatest == np.inf), np.nan, least), greatest
+
+
+def _product(function: Any, a: Range, b: Range) -> Range:
+    is_undefined = (_has_zero(a) & _is_endless(b)) | (_has_zero(b) & _is_endless(a))
+    return _unknown_where(is_undefined, _corners(function, a, b))
+
+
+def _quotient(function: Any, a: Range, b: Range) -> Range:
+    """A divisor may come down to zero, as in 1/(1 + 1/x), but not pass through it."""
+    is_undefined = (_has_zero(b) & ((b[0] < 0) | _has_zero(a))) | (_is_endless(a) & _is_endless(b))
+    return _unknown_where(is_undefined, _corners(function, a, (b[0] + 0.0, b[1])))
 
 
 def _even(function: Any, a: Range) -> Range:
@@ -59,7 +84,7 @@ def _even(function: Any, a: Range) -> Range:
 def _power(function: Any, a: Range, b: Range) -> Range:
     least, greatest = _corners(function, a, b)
     at_zero = np.where(_has_zero(a), function(0.0, b[0]), least)
-    has_pole = _has_zero(a) & (b[0] < 0)
+    has_pole = _has_zero(a) & (a[0] < 0) & (b[0] < 0)
     return _unknown_where(has_pole | ((a[0] < 0) & (b[0] < b[1])), _hull(least, greatest, at_zero))
 
 
@@ -71,17 +96,19 @@ def _wave(crest: float) -> Callable[[Any, Range], Range]:
     def rule(function: Any, a: Range) -> Range:
         least, greatest = _hull(function(a[0]), function(a[1]))
         has_trough, has_crest = (_passes(a, phase, 2 * np.pi) for phase in (crest + np.pi, crest))
-        return np.where(has_trough, -1.0, least), np.where(has_crest, 1.0, greatest)
+        bounds = np.where(has_trough, -1.0, least), np.where(has_crest, 1.0, greatest)
+        return _unknown_where(_is_endless(a), bounds)
 
     return rule
 
 
-_RISING = ("add", "cube", "sqrt", "exp", "log", "tanh", "arcsin", "arctan", "min", "max", "pexp")
+_RISING = ("cube", "sqrt", "exp", "log", "tanh", "arcsin", "arctan", "min", "max", "pexp")
 _RULES: dict[str, Callable[..., Range]] = dict.fromkeys(_RISING, _rising) | {
-    "sub": lambda _, a, b: (a[0] - b[1], a[1] - b[0]),
+    "add": lambda _, a, b: _sum(a, b),
+    "sub": lambda _, a, b: _sum(a, (-b[1], -b[0])),
     "neg": lambda _, a: (-a[1], -a[0]),
-    "mul": _corners,
-    "div": lambda function, a, b: _unknown_where(_has_zero(b), _corners(function, a, b)),
+    "mul": _product,
+    "div": _quotient,
     "square": _even,
     "abs": _even,
     "pow": _power,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gpcore import Data, Program, evaluate
+from rgp.discovery.buckingham import in_groups
 from rgp.discovery.guide import Guide
 from rgp.discovery.policy import MOST_COLUMNS, MOSTLY, SELDOM, VERY_NOISY
 from rgp.discovery.problem import Problem
@@ -42,15 +44,24 @@ class Coordinates:
         return self.guide.whole.replace(self.guide.at, part)
 
 
+class Freedoms(NamedTuple):
+    """How a stage's inputs may differ from the columns."""
+
+    reduces: bool  # to the combinations through which the guide depends on them
+    groups: bool  # into pure numbers, by their units
+    rescales: bool
+
+
 def draw_coordinates(
-    problem: Problem,
-    rows: Rows,
-    guide: Guide,
-    reduces: bool,
-    rescales: bool,
-    rng: np.random.Generator,
+    problem: Problem, rows: Rows, guide: Guide, freedoms: Freedoms, rng: np.random.Generator
 ) -> Coordinates:
-    inputs, carrier = _inputs(problem, guide, reduces, rng)
+    inputs, carrier = _inputs(problem, guide, freedoms.reduces, rng)
+    if freedoms.groups and (dimensions := problem.dimensions):
+        wanted = dimensions.of(guide.part) if guide.at else dimensions.target
+        inputs, carrier = in_groups(inputs, carrier, wanted, dimensions, problem.few_rows, rng) or (
+            inputs,
+            carrier,
+        )
     programs = [entry.program for entry in inputs]
     is_noisy = rows.correlation < VERY_NOISY and guide.part.size > 1
     data = rows.few(guide.whole, programs, rng)
@@ -59,13 +70,15 @@ def draw_coordinates(
     pull = guide.pull(data.X) if guide.at else np.ones(len(data))
     X, y = np.column_stack(values), predictions + (data.y - curve) / pull if guide.at else data.y
     if not (np.isfinite(X).all() and np.isfinite(y / carried * pull).all() and np.isfinite(carried).all()):
-        return draw_coordinates(problem, rows, Guide(guide.whole), False, rescales, rng)
+        return draw_coordinates(
+            problem, rows, Guide(guide.whole), Freedoms(False, False, freedoms.rescales), rng
+        )
     scales = carried / abs(carried).max() * pull / abs(pull).max()
     weights = rows.weights(Data(X, y * pull, data.weights)) * np.square(scales)
     # New constants are near 1, so a unit drawn from an input's own values starts them at a telling scale.
     sizes = np.quantile(abs(X), rng.uniform(SELDOM, 1), axis=0)
     units = np.where(
-        rescales & (sizes > 1e-300) & ((sizes < _NEAR_ONE[0]) | (sizes > _NEAR_ONE[1])), sizes, 1.0
+        freedoms.rescales & (sizes > 1e-300) & ((sizes < _NEAR_ONE[0]) | (sizes > _NEAR_ONE[1])), sizes, 1.0
     ).tolist()
     columns = dict(problem.typical)
     for at, (entry, unit) in enumerate(zip(inputs, units, strict=True)):

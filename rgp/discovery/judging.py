@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from itertools import compress
 
 from gpcore import Program, Rewriter, Strategy
 from gpcore.choosing import Candidate, Comparison, Tidier
@@ -27,6 +28,10 @@ def candidates_from(
     screen = problem.comparison(snapshot.champion, len(problem.judged) if is_small else SCREENED_ROWS)
     rough = screen.fit((new for new in formulas if new.size <= 2 * grammar.max_size), steps)
     leaders = [each.formula for each in screen.on(n_rows).best(rough, LEADERS if snapshot.is_noisy else 1)]
+    if problem.constraints and rough:  # of those that break them, only the best is worth mending
+        rough = [*compress(rough, problem.constraints.seem_kept(each.formula for each in rough))]
+        kept = (each.formula for each in screen.on(n_rows).best(rough, len(leaders)))
+        leaders = [*dict.fromkeys([*leaders[:1], *kept])]
     own_steps = steps if is_small else steps // 2 * (snapshot.is_noisy or screen.weighted.logarithmic)
     fits = [scorer.fitter.fit(leader, own_steps, rounds=1 + is_small) for leader in leaders]
     scored = [(scorer.score(fit), fit) for fit in fits]

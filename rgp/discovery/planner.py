@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpcore import Data, Elite, Program, Rewriter
+from gpcore import Data, Elite, Program
 from gpcore.choosing import Candidate
 from rgp.discovery import policy
 from rgp.discovery.judging import candidates_from
@@ -21,6 +21,12 @@ from rgp.pool import Pool
 from rgp.stages import Outcome
 
 
+def most_work(breeding: Breeding) -> int:
+    """More than a stage takes: up to twice the population at nine passes each, and as much for scoring."""
+    programs = breeding.strategy.population_size * (breeding.generations + 1)
+    return max(36 * (programs + (breeding.initial_candidates or 0)), 500_000)
+
+
 class DiscoveryPlanner:
     least_work = 600  # evaluations, which scoring a stage's formulas can take
 
@@ -29,9 +35,7 @@ class DiscoveryPlanner:
     ) -> None:
         self.breeding, self.strategy, self.discovery = breeding, breeding.strategy, discovery
         self.schedule = Schedule(discovery.members, self.strategy)
-        # More than a stage takes: up to twice the population at nine passes each, and as much for scoring.
-        programs = self.strategy.population_size * (breeding.generations + 1)
-        self.most_work = max(36 * (programs + (breeding.initial_candidates or 0)), 500_000)
+        self.most_work = most_work(breeding)
         self.records = Records(problem, self.strategy.grammar)
         self.joined: Data | None = None  # rows that the sample lacked, and on which a champion failed
         self._planned = self._merged = 0  # stages
@@ -79,6 +83,11 @@ class DiscoveryPlanner:
     def programs(self) -> list[Program]:
         return self.records.formulas()
 
+    def leading(self, count: int) -> list[Program]:
+        """Return the formulas that would be the shortest description on some number of rows, few or all."""
+        n_rows = np.geomspace(policy.LEAST_GUIDING_ROWS / 3, self.champion.n_rows, count).tolist()
+        return [*dict.fromkeys(self.records.shortest(each).formula for each in n_rows)]
+
     @property
     def champion(self) -> Candidate:
         return self.records.champion
@@ -93,7 +102,7 @@ class DiscoveryPlanner:
         return Elite(self.champion.formula, self.records.loss)
 
     def _try_guesses(self, problem: Problem, guesses: Sequence[Program]) -> None:
-        steps, rewriter = 5 * policy.FITTING_STEPS * bool(self.strategy.tuner), Rewriter(problem.few_rows)
+        steps, rewriter = 5 * policy.FITTING_STEPS * bool(self.strategy.tuner), problem.rewriter()
         for guess in guesses:
             # Simple numbers are not refitted, and in a guess they are only a start.
             loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))

@@ -72,10 +72,18 @@ CENTRES = 16  # places for a shape along a column; fitting finds one from within
 MOST_SHAPES = 4  # in one sum
 PATCH_NATS = 12.0  # that a wave or a narrow peak must promise, since thousands are tried
 
+# Templates
+TEMPLATE_STAGES = 20  # with no limit given; they then take about as long as the default search
+INNER_STAGES = 6, 30  # of the default search on one function: the cheap kinds alone, or each kind and more
+SKETCHES, SKETCH_STARTS = 6, 16  # forms that are drawn for a fresh start, and the values tried for each
+SKETCH_TERMS, SKETCHED_ROWS = 56, 512  # a quintic in three arguments, and rows enough for two of those
+PARTS_TRIED = 5  # of one function's formulas, in the whole
+
 # Stopping: the stages that a formula must stand, since each of these may be a sign of a mere approximation.
 SETTLED_STAGES = 3  # before a pass over all rows is spent on it
 NOISE_WAIT = 8  # on noisy rows, at the least; then (size/3)**2 more
 WAIT_A_CONSTANT = 15  # for each fitted constant past the first; if exact, for each long one past the second
+SHORT_DIGITS = 5  # no series has coefficients so short by chance
 PLAIN_SIZE = 28  # an exact formula waits two stages for each further node
 FLAT_WAIT = 100  # for a flat curve, or an exact one with outliers, whose cause may yet be found
 THRIFTY_WAIT = 30  # for an exact fit by a costly operator

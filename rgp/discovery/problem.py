@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gpcore import Costs, Data, Objective, Population, Program, evaluate
-from gpcore.choosing import Comparison, Scorer
-from gpcore.fitting import Fit, LossLike, coordinates, standardised
+from gpcore import Costs, Data, Objective, Population, Program, Rewriter, evaluate
+from gpcore.choosing import Comparison, Dimensions, Scorer
+from gpcore.fitting import Constraints, Fit, Fitter, LossLike, coordinates, standardised
 from rgp.discovery.policy import (
     CLOSE_FIT,
     DENSE_COLUMNS,
@@ -26,15 +26,26 @@ _ROUNDING = 1e-13
 
 
 class Problem(Objective):
-    """Scores whole formulas by description length, on a sample of the rows."""
+    """Scores whole formulas by description length, on a sample of the rows.
+
+    With `dimensions`, a constant that must carry a unit lengthens a description.
+    """
 
     fits_constants = True
 
-    def __init__(self, data: Data, loss: LossLike = "squared", costs: Costs = Costs()) -> None:
+    def __init__(
+        self,
+        data: Data,
+        loss: LossLike = "squared",
+        costs: Costs = Costs(),
+        constraints: Constraints | None = None,
+        dimensions: Dimensions | None = None,
+    ) -> None:
         super().__init__(data)
-        self.loss, self.costs = loss, costs
+        self.loss, self.constraints, self.dimensions = loss, constraints, dimensions
+        self.costs = replace(costs, prior=dimensions.nats) if dimensions else costs
         self.judged = data if data.pinned else data.sample(JUDGED_ROWS)
-        self.scorer = Scorer(self.judged, loss, costs)
+        self.scorer = Scorer(self.judged, loss, self.costs, constraints)
         if not self.scorer.fitter.model.is_distance:
             raise ValueError("this search needs a loss that is finite, and lowest where the prediction is y")
         self.few_rows = self.judged.sample(SCREENED_ROWS).X
@@ -49,6 +60,20 @@ class Problem(Objective):
 
     def losses(self, population: Population) -> np.ndarray:
         return np.array([self.scorer.judge(formula).length for formula in population])
+
+    def rewriter(self) -> Rewriter:
+        return self.scorer.rewriter(SCREENED_ROWS)
+
+    def keeps_constraints(self, formula: Program) -> bool:
+        return not self.constraints or self.constraints.are_proved(formula)
+
+    def fitter_on_all_rows(self) -> Fitter:
+        is_whole = self.judged is self.data
+        return self.scorer.fitter if is_whole else Fitter(self.data, self.loss, None, self.constraints)
+
+    @property
+    def _settings(self) -> tuple[Any, ...]:
+        return self.loss, self.costs, self.constraints, self.dimensions
 
     def _fit_of(self, formula: Program) -> Fit:
         return self.scorer.fitter.at(formula)
@@ -74,7 +99,7 @@ class Problem(Objective):
         if rows is None:
             return self
         if (problem := self._widened.get(rows.digest)) is None:
-            problem = Problem(self.judged.with_pinned(rows), self.loss, self.costs)
+            problem = Problem(self.judged.with_pinned(rows), *self._settings)
             self._widened = {rows.digest: problem}
         return problem
 
@@ -130,7 +155,7 @@ class Problem(Objective):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker gets only the rows that stages see."""
-        return Problem, (self.judged, self.loss, self.costs)
+        return Problem, (self.judged, *self._settings)
 
 
 def _residuals(fit: Fit) -> np.ndarray:

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpcore import Budget, Observer, Population, Program, Rewriter, clock
+from gpcore import Budget, Observer, Population, Program, clock
 from gpcore.choosing import Candidate
-from rgp.discovery.coordinates import Coordinates, draw_coordinates
+from rgp.discovery.coordinates import Coordinates, Freedoms, draw_coordinates
 from rgp.discovery.guide import Guide, split
 from rgp.discovery.judging import candidates_from
 from rgp.discovery.kinds import Kind
@@ -50,11 +50,17 @@ class DiscoveryStage:
 
         with np.errstate(all="ignore"):
             view = self._view(problem, budget, observers)
-            rewriter, rough = Rewriter(problem.few_rows), self.kind.search(view)
+            rewriter, rough = problem.rewriter(), self.kind.search(view)
             formulas = [view.coordinates.outward(self._checked(each, view)) for each in rough]
             if self.kind.adds_patches and strategy.tuner:
                 formulas += patches(problem, self.snapshot, view.rng)
-            formulas = [*dict.fromkeys(map(rewriter.plain, formulas))]
+            plain = [*map(rewriter.plain, formulas)]
+            if dimensions := problem.dimensions:  # multiplied out, a group's fitted power has a unit
+                pairs = zip(formulas, plain, strict=True)
+                plain += [
+                    old.simplify() for old, new in pairs if dimensions.nats(new) and not dimensions.nats(old)
+                ]
+            formulas = [*dict.fromkeys(plain)]
             found = candidates_from(
                 formulas, rewriter, problem, self.snapshot, strategy, self.tidies, must_stop
             )
@@ -87,6 +93,7 @@ class DiscoveryStage:
             breeding=self.breeding,
             budget=replace(budget, generations=self.breeding.generations, max_evaluations=for_searching),
             observers=observers,
+            constraints=problem.constraints,
             rng=rng,
             fits_constants=self.fits_constants,
         )
@@ -102,7 +109,10 @@ class DiscoveryStage:
         chance = SELDOM if kind.takes_columns else MOSTLY if self.fits_constants else EVEN
         rescales = bool(self.breeding.strategy.tuner) and not is_plain and rng.random() < chance
         rows = draw_rows(problem.fit_of(snapshot.champion), snapshot.correlation, kind.row_factor, rng)
-        return draw_coordinates(problem, rows, guide, reduces, rescales, rng)
+        groups = bool(dimensions := problem.dimensions) and rng.random() < (
+            EVEN if dimensions and dimensions.nats(snapshot.champion) else MOSTLY
+        )
+        return draw_coordinates(problem, rows, guide, Freedoms(reduces, groups, rescales), rng)
 
     def _checked(self, formula: Program, view: View) -> Program:
         if not isinstance(formula, Program) or max(formula.columns, default=0) >= len(view.variables):

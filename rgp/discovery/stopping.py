@@ -7,19 +7,18 @@ from rgp.discovery.policy import (
     FLAT_WAIT,
     NOISE_WAIT,
     PLAIN_SIZE,
+    SHORT_DIGITS,
     THRIFTY_WAIT,
     UNREDUCED_WAIT,
     WAIT_A_CONSTANT,
 )
-
-_SHORT_DIGITS = 5  # no series has coefficients so short by chance
 
 
 def exact_wait(champion: Candidate, costs: Costs, n_rows: int) -> float:
     """Return the stages that an exact formula must stand. A series also matches to twelve digits."""
     formula = champion.formula
     # A physical constant is long too, and on enough rows two numbers cannot make a wrong form exact.
-    n_long = max(n_long_constants(formula, _SHORT_DIGITS) - 2 * (n_rows >= FEW_ROWS), 0)
+    n_long = max(n_long_constants(formula, SHORT_DIGITS) - 2 * (n_rows >= FEW_ROWS), 0)
     wait = 2 * max(formula.size - PLAIN_SIZE, 0) + WAIT_A_CONSTANT * n_long**2
     wait += UNREDUCED_WAIT * _may_cancel(formula)
     return wait * (1 if n_rows >= FEW_ROWS else 3) + THRIFTY_WAIT * (costs.size(formula) > formula.size)

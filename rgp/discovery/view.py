@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpcore import Budget, Data, Observer, Program, Rewriter, Scale, Strategy, Work
+from gpcore.fitting import Constraints
 from rgp.discovery.coordinates import Coordinates
 from rgp.discovery.policy import ROOM_TO_GROW
 from rgp.discovery.snapshot import Snapshot
@@ -38,6 +39,7 @@ class View:
     breeding: Breeding
     budget: Budget
     observers: Sequence[Observer]
+    constraints: Constraints | None = None  # on whole formulas, in the problem's own columns
     rng: np.random.Generator
     fits_constants: bool  # during the search, and not only after it
     work: Work = field(default_factory=Work)

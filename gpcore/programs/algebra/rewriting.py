@@ -23,6 +23,7 @@ from gpcore.programs.algebra.normalising import Algebra
 from gpcore.programs.algebra.shortening import Shortener
 from gpcore.programs.algebra.writing import Writer
 from gpcore.programs.program import Program
+from gpcore.programs.ranges import value_range
 
 _NUDGE = 1 + 2.0**-30  # takes a number off the list of simple ones, so that it is fitted
 _UNWRITABLE = ArithmeticError, ValueError, RecursionError  # a constant overflows, or the formula is too large
@@ -30,10 +31,13 @@ _TAKE_A_PHASE = {"sin", "cos", "tanh"}
 
 
 class Rewriter:
-    """Rewrites that keep a formula's values on the rows of X, to rounding. Callers should check that."""
+    """Rewrites that keep a formula's values on the rows of X, to rounding. Callers should check that.
 
-    def __init__(self, X: np.ndarray) -> None:
-        self._X = X
+    With a `domain`, whose two rows are its least and greatest corner, they keep the values all over it.
+    """
+
+    def __init__(self, X: np.ndarray, domain: np.ndarray | None = None) -> None:
+        self._X, self._domain = X, domain
         self._algebra = Algebra(cache(self._sign))
         self._writer = Writer(self._algebra.operators)
         self._shortest = Shortener(self._writer, self._algebra.sign).shortest
@@ -112,7 +116,10 @@ class Rewriter:
         return []
 
     def _sign(self, factor: Factor) -> int:
-        values = self._X[:, factor[1]] if factor[0] == COLUMN else self._writer.factor(factor)(self._X)
+        if self._domain is not None:
+            values = np.array(value_range(self._writer.factor(factor), self._domain[:1], self._domain[1:]))
+        else:
+            values = self._X[:, factor[1]] if factor[0] == COLUMN else self._writer.factor(factor)(self._X)
         return 1 if values.min() >= 0 else -1 if values.max() <= 0 else 0
 
     def _loosen(self, form: Sum, everywhere: bool, offset: bool = False) -> Sum:

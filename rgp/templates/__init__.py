@@ -1,0 +1,1 @@
+"""The search for the unknown functions of a typed formula."""
