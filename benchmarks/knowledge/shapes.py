@@ -54,7 +54,7 @@ def shape_of(problem: Problem) -> dict[str, Any]:
 
 
 def check_shape(fit: Fit) -> dict[str, Any]:
-    """Count the formulas that break the law's shape: the model alone, or under constraints the whole front."""
+    """Count the formulas that break the law's shape: the model, or under constraints the whole front."""
     problem, model = fit.run.problem, fit.model
     formulas = [entry.formula for entry in model.front_] if model.domain else [model.formula_]
     return {"broken": sum(_breaks(formula, problem, shape_of(problem)) for formula in formulas)}

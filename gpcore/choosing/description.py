@@ -54,12 +54,11 @@ def described(
     information: float,
     is_exact: bool,
 ) -> Candidate:
-    structure = outline.structure + _surcharge(formula, costs)
+    unit_nats = costs.unit_nats(formula) if costs.unit_nats else None
+    structure = outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size) + (unit_nats or 0)
     if not is_exact:
-        count = int(outline.n_fitted)
-        return Candidate(
-            formula, n_rows, misfit, structure + outline.luck, count, information, False, outline.bend
-        )
+        luck, count = outline.luck_with_units if unit_nats == 0 else outline.luck, int(outline.n_fitted)
+        return Candidate(formula, n_rows, misfit, structure + luck, count, information, False, outline.bend)
     # Its digits are all there is to know of a constant, and a repeat needs none.
     fitted = _fitted_sizes(formula)
     information = sum(_SHORT_DECIMAL + math.log(10) * _digits(value) for value in fitted)
@@ -69,11 +68,7 @@ def described(
 def structure_nats(formula: Program, n_columns: int, costs: Costs) -> float:
     """Return the nats for a formula's operators, columns and simple numbers."""
     [outline] = outlines(Population([formula]), n_columns)
-    return outline.structure + _surcharge(formula, costs)
-
-
-def _surcharge(formula: Program, costs: Costs) -> float:
-    return _EXTRA_NODE * (costs.size(formula) - formula.size) + (costs.prior(formula) if costs.prior else 0)
+    return outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size)
 
 
 def n_long_constants(formula: Program, digits: int) -> int:

@@ -68,7 +68,11 @@ class Dimensions:
         if formula.operator:
             splits = _splits(formula.operator, prices, dimension)
             price, split = min(((_total(prices, each), each) for each in splits), default=(math.inf, ()))
-            if price <= own.of(dimension) + 1e-9:
+            # At the same price, a missing factor goes outermost: 1*x**1.5, and not (1*x)**1.5.
+            if (
+                price <= own.natural.get(dimension, -1) + 1e-9
+                or price < own.least + _A_UNIT + _COINCIDENCE - 1e-9
+            ):
                 children, found = zip(*map(self.balanced, formula.children, split), strict=True)
                 return Program.apply(formula.operator, *children), [each for own in found for each in own]
         elif dimension == cheapest:

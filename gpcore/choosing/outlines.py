@@ -35,12 +35,13 @@ _BY_CODE[[*codes_of(*_OPERATORS)]] = [*_OPERATORS.values()]
 class Outline(NamedTuple):
     structure: float
     luck: float  # for relying on simple numbers, which noisy rows may favour by chance
+    luck_with_units: float  # the part of that which remains if the units are known to agree
     bend: float
     n_fitted: float  # the constants that are not simple numbers
 
 
 def outlines(population: Population, n_columns: int) -> list[Outline]:
-    values, results = population.nodes["value"], np.empty((len(population), 4))
+    values, results = population.nodes["value"], np.empty((len(population), 5))
     nearest = np.minimum(SIMPLE_NUMBERS.searchsorted(values), len(SIMPLE_NUMBERS) - 1)
     is_fitted, work = (
         SIMPLE_NUMBERS[nearest] != values,
@@ -72,8 +73,9 @@ def _outline_all(
         count = n_coincidences(tree, fitted, work)
         implied = _FIRST_COINCIDENCE + _FURTHER_COINCIDENCE * (count - 1) if count else 0.0
         results[index, 0], results[index, 1] = nats, min(_LUCKY_NUMBER * lucky + implied, _NATURAL_UNITS)
-        results[index, 2] = 0.0 if n_reads == n_read and is_straight(tree, work[0]) else _BENT
-        results[index, 3] = n_fitted
+        results[index, 2] = min(_LUCKY_NUMBER * lucky, _NATURAL_UNITS)
+        results[index, 3] = 0.0 if n_reads == n_read and is_straight(tree, work[0]) else _BENT
+        results[index, 4] = n_fitted
 
 
 @inner_kernel

@@ -95,8 +95,8 @@ class Scorer:
 
     def rewriter(self, n_rows: int) -> Rewriter:
         """Return one that reads signs from so many rows, or from the domain of the constraints."""
-        constraints = self.fitter.constraints
-        return Rewriter(self.data.sample(n_rows).X, constraints.domain if constraints else None)
+        domain = self.fitter.constraints.domain if self.fitter.constraints else None
+        return Rewriter(self.data.sample(n_rows).X, domain, keeps_groups=bool(self.costs.unit_nats))
 
     def near(self, fit: Fit) -> Comparison:
         with np.errstate(all="ignore"):

@@ -16,13 +16,13 @@ _QUARTER_TURNS = {"cos": ("sin", math.pi / 2), "sin": ("cos", -math.pi / 2)}
 class Costs:
     """The nodes that each operator counts as, by name. Leaves, and operators not named, count as one.
 
-    `usable` names the operators that may stand in for a costly one. `prior` gives the nats that what the
-    user knows adds to a formula's description.
+    `usable` names the operators that may stand in for a costly one. If the columns' units are known,
+    `unit_nats` gives what a formula's constants cost for carrying any.
     """
 
     by_name: Mapping[str, int] = field(default_factory=dict)
     usable: frozenset[str] = frozenset()
-    prior: Callable[[Program], float] | None = None
+    unit_nats: Callable[[Program], float] | None = None
 
     def size(self, tree: Tree) -> int:
         if not self.by_name:

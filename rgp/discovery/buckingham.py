@@ -7,6 +7,7 @@ import numpy as np
 
 from gpcore import Program, evaluate
 from gpcore.choosing import STEPS, Dimension, Dimensions
+from rgp.discovery.policy import SELDOM
 from rgp.discovery.reduction import Input
 
 
@@ -63,7 +64,9 @@ def in_groups(
         for at, entry in enumerate(inputs)
         if at not in pivots and (group := times_pivots(entry.program, np.negative(own[at]).tolist()))
     ]
-    if not (whole := times_pivots(carrier, np.subtract(wanted, carried).tolist())):
+    if (not groups and rng.random() > SELDOM) or not (
+        whole := times_pivots(carrier, np.subtract(wanted, carried).tolist())
+    ):
         return None
     one = {0: Program.constant(1)}
     still = {column: value.substitute(one) for at in pivots for column, value in inputs[at].columns.items()}

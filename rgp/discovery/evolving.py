@@ -26,6 +26,7 @@ from gpcore import (
     WithGuesses,
     resume,
 )
+from rgp.discovery.constrained import ConstrainedObjective
 from rgp.discovery.policy import (
     EFFORTS,
     EVEN,
@@ -111,6 +112,7 @@ def evolve_under(view: View, readout: Readout, guesses: Sequence[Program] = ()) 
     objective = ReadoutObjective(view.data, readout, view.coordinates.anchor, view.breeding.dtype)
     if objective.losses(Population(view.variables)).min() == np.inf and not readout.as_factor:
         return []  # the readout itself is not finite on these rows
+    objective = ConstrainedObjective(view, readout) if view.constraints else objective
     run = resume(Run(objective, _strategy(view, guesses), view.rng), view.budget, observers=view.observers)
     view.work, view.stop_reason = run.work, run.stop_reason
     programs = _worthwhile([*run.front], len(view.data))

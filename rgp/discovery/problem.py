@@ -43,7 +43,7 @@ class Problem(Objective):
     ) -> None:
         super().__init__(data)
         self.loss, self.constraints, self.dimensions = loss, constraints, dimensions
-        self.costs = replace(costs, prior=dimensions.nats) if dimensions else costs
+        self.costs = replace(costs, unit_nats=dimensions.nats) if dimensions else costs
         self.judged = data if data.pinned else data.sample(JUDGED_ROWS)
         self.scorer = Scorer(self.judged, loss, self.costs, constraints)
         if not self.scorer.fitter.model.is_distance:

@@ -54,13 +54,7 @@ class DiscoveryStage:
             formulas = [view.coordinates.outward(self._checked(each, view)) for each in rough]
             if self.kind.adds_patches and strategy.tuner:
                 formulas += patches(problem, self.snapshot, view.rng)
-            plain = [*map(rewriter.plain, formulas)]
-            if dimensions := problem.dimensions:  # multiplied out, a group's fitted power has a unit
-                pairs = zip(formulas, plain, strict=True)
-                plain += [
-                    old.simplify() for old, new in pairs if dimensions.nats(new) and not dimensions.nats(old)
-                ]
-            formulas = [*dict.fromkeys(plain)]
+            formulas = [*dict.fromkeys(map(rewriter.plain, formulas))]
             found = candidates_from(
                 formulas, rewriter, problem, self.snapshot, strategy, self.tidies, must_stop
             )
@@ -109,9 +103,8 @@ class DiscoveryStage:
         chance = SELDOM if kind.takes_columns else MOSTLY if self.fits_constants else EVEN
         rescales = bool(self.breeding.strategy.tuner) and not is_plain and rng.random() < chance
         rows = draw_rows(problem.fit_of(snapshot.champion), snapshot.correlation, kind.row_factor, rng)
-        groups = bool(dimensions := problem.dimensions) and rng.random() < (
-            EVEN if dimensions and dimensions.nats(snapshot.champion) else MOSTLY
-        )
+        dimensions = problem.dimensions  # a champion whose constants carry units suggests a missing column
+        groups = dimensions is not None and rng.random() < (EVEN if dimensions.nats(formula) else MOSTLY)
         return draw_coordinates(problem, rows, guide, Freedoms(reduces, groups, rescales), rng)
 
     def _checked(self, formula: Program, view: View) -> Program:

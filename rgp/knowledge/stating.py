@@ -67,7 +67,9 @@ def with_units_free(formula: Program, dimensions: Dimensions) -> Program:
         for at, dimension in zip(places, found, strict=True)
     ]
     is_simple = ~Parameters.unless_simple(balanced).uses.any(axis=1)
-    nudged = balanced.with_constants(balanced.constants * np.where(is_simple & is_freed, _NUDGE, 1))
+    nudged = balanced.with_constants(
+        balanced.constants * np.where(is_simple & np.array(is_freed, bool), _NUDGE, 1)
+    )
     return nudged.simplify() if nudged != balanced else formula
 
 

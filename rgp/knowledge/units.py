@@ -132,8 +132,9 @@ def _unit(given: Any, what: str) -> _Unit:
     if zero.magnitude:  # degrees Celsius or Fahrenheit, whose own size is that of their difference
         unit = (registry.Quantity(1.0, unit) - registry.Quantity(0.0, unit)).units
         size = registry.Quantity(1.0, unit).to_base_units().magnitude
-    named = {"delta_degree_Celsius": "K", "delta_degree_Fahrenheit": "degR"}
+    named = {"liter": "L", "delta_degree_Celsius": "K", "delta_degree_Fahrenheit": "degR"}
     items = registry.Quantity(1.0, unit).unit_items()
+    named |= {name: name for name, _ in items if name in str(given)}  # year, and not its symbol a
     symbols = {named.get(name) or registry.get_symbol(name): power for name, power in items}
     return _Unit(size, _short(zero.magnitude / size), dict(unit.dimensionality), symbols)
 

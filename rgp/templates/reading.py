@@ -21,7 +21,7 @@ def read_template(text: str, names: Sequence[str], operators: Sequence[Operator]
     if len(found) > _MOST_CALLS or len(parameters) > _MOST_PARAMETERS:
         raise ValueError(f"a template may have {_MOST_CALLS} calls and {_MOST_PARAMETERS} parameters")
     functions: dict[str, tuple[str, ...]] = {}
-    for name, arguments in reversed(found):  # as the text has them
+    for name, arguments in sorted(found, key=lambda call: text.find(f"{call[0]}(")):
         if name in parameters:
             raise ValueError(f"in the template, {name!r} is both a function and a parameter")
         if len(functions.setdefault(name, _argument_names(arguments, names))) != len(arguments):

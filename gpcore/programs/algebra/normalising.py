@@ -36,10 +36,13 @@ _ODD = {"sin", "tan", "tanh", "arcsin", "arctan"}
 
 
 class Algebra:
-    """Brings programs to normal form. `sign` gives 1 or -1 for a factor that keeps that sign, or else 0."""
+    """Brings programs to normal form. `sign` gives 1 or -1 for a factor that keeps that sign, or else 0.
 
-    def __init__(self, sign: Callable[[Factor], int]) -> None:
-        self.sign = sign
+    If it `keeps_groups`, (a/b)**0.83 stays whole: with an exponent each, a and b would not cancel in units.
+    """
+
+    def __init__(self, sign: Callable[[Factor], int], keeps_groups: bool = False) -> None:
+        self.sign, self._keeps_groups = sign, keeps_groups
         self.operators = dict(BY_SPELLING)
 
     def form_of(self, tree: Tree) -> Sum:
@@ -80,6 +83,8 @@ class Algebra:
         product, coefficient = as_term(form)
         if exponent.is_integer():
             return term(raised(product, exponent), _finite(coefficient**exponent)) if exponent else number(1)
+        if self._keeps_groups and len(product) > 1 and exponent % 0.5 and coefficient > 0:
+            return term((((BRACKET, term(product, 1.0)), exponent),), _finite(coefficient**exponent))
         positive, rest, sign = self._split_by_sign(product, coefficient)
         stays_even = tuple(pair for pair in rest if pair[1] % 2 == 0 and pair[1] * exponent % 2 == 0)
         positive, rest = positive + stays_even, tuple(pair for pair in rest if pair not in stays_even)

@@ -36,9 +36,9 @@ class Rewriter:
     With a `domain`, whose two rows are its least and greatest corner, they keep the values all over it.
     """
 
-    def __init__(self, X: np.ndarray, domain: np.ndarray | None = None) -> None:
+    def __init__(self, X: np.ndarray, domain: np.ndarray | None = None, keeps_groups: bool = False) -> None:
         self._X, self._domain = X, domain
-        self._algebra = Algebra(cache(self._sign))
+        self._algebra = Algebra(cache(self._sign), keeps_groups)
         self._writer = Writer(self._algebra.operators)
         self._shortest = Shortener(self._writer, self._algebra.sign).shortest
 
