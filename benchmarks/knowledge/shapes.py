@@ -1,6 +1,7 @@
 """Laws that are fitted on half their range, and the shape that each has on all of it."""
 
-from dataclasses import dataclass, fields, replace
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +20,8 @@ class HalfSeen(Problem):
 
     @classmethod
     def of(cls, problem: Problem, rows: int) -> "HalfSeen":
-        used = {
-            name: ends for name, ends in problem.ranges.items() if not name.startswith("z") or name == "z"
-        }
-        given = {field.name: getattr(problem, field.name) for field in fields(problem)}
-        return cls(**given | {"ranges": used, "train_rows": rows})
+        used = {name: ends for name, ends in problem.ranges.items() if not re.fullmatch(r"z\d+", name)}
+        return cls(problem.name, problem.formula, used, problem.sampling, rows, suite=problem.suite)
 
     def split(
         self, seed: int, noise: float = 0.0, max_rows: int | None = None, data: Path | None = None

@@ -9,15 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore.programs.algebra.simple_numbers import SIMPLE_NUMBERS
-from gpcore.programs.nodes import ADD, CONSTANT, DIV, MUL, PACKED_NODE, SUB, VARIABLE, code_of
-from gpcore.programs.operators import builtin
+from gpcore.programs.nodes import CONSTANT, DIV, MUL, PACKED_NODE, VARIABLE, codes_of
 from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.runtime.jit import inner_kernel, kernel
 
 FIXED_SLOT, OWN_SLOT = -1, 0  # the constants in any later slot are tied
 _UNBOUNDED = np.array([[-np.inf, np.inf]])
-_SUMS = ADD, SUB, code_of(builtin("neg"))
+_SUMS = codes_of("add", "sub", "neg")
 
 
 class Slots(NamedTuple):

@@ -71,11 +71,9 @@ def _times(a: Range, b: Range) -> Range:
     return np.where(is_known, corners.min(axis=0), np.nan), corners.max(axis=0)
 
 
-_RULES: dict[Any, Callable[..., Range]] = {each.function: partial(range_of, each) for each in OPERATORS} | {
-    np.multiply: _times,
-    np.sign: lambda a: (np.sign(a[0]), np.sign(a[1])),
-    # A comparison is a slope of min or max, or the choice in a `where`.
-    **dict.fromkeys(
-        [np.less, np.less_equal, np.greater, np.greater_equal, np.equal], lambda a, b: (0.0, 1.0)
-    ),
-}
+_RULES: dict[Any, Callable[..., Range]] = {each.function: partial(range_of, each) for each in OPERATORS}
+_RULES |= {np.multiply: _times, np.sign: lambda a: (np.sign(a[0]), np.sign(a[1]))}
+# A comparison is a slope of min or max, or the choice in a `where`.
+_RULES |= dict.fromkeys(
+    [np.less, np.less_equal, np.greater, np.greater_equal, np.equal], lambda a, b: (0.0, 1.0)
+)

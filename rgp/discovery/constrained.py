@@ -17,9 +17,11 @@ class ConstrainedObjective(ReadoutObjective):
         coordinates, constraints = view.coordinates, view.constraints
         super().__init__(view.data, readout, coordinates.anchor, view.breeding.dtype)
         assert constraints
-        pairs = np.stack([half[: FEW_ROWS // 4] for half in np.split(constraints.probes, 2)])
-        probes = evaluate(coordinates.inputs, np.vstack(pairs)).T.reshape(*pairs.shape[:2], -1)
-        self._probes = np.vstack(probes[:, np.isfinite(probes).all(axis=(0, 2))])
+        halves = [
+            evaluate(coordinates.inputs, half[: FEW_ROWS // 4]).T for half in np.split(constraints.probes, 2)
+        ]
+        is_usable = np.isfinite(sum(halves)).all(axis=1)
+        self._probes = np.vstack([half[is_usable] for half in halves])
         is_whole = not (coordinates.guide.at or coordinates.carrier.columns)
         is_bare = not (readout.parts or readout.carrier or readout.as_factor)
         self._has_trends = bool(constraints.trends) and is_whole and is_bare

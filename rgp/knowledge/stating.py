@@ -77,7 +77,7 @@ def in_units(formula: Program, units: Units) -> Statement:
     """Name each constant that was fitted or carries a unit, and write the conversions into the formula."""
     names, n_columns = formula.names, len(units.columns)
     balanced, found = units.dimensions.balanced(formula.with_names(None))
-    is_fitted = NamedForm.of_search(balanced).parameters.uses.any(axis=1)
+    is_fitted = np.asarray(NamedForm.of_search(balanced).parameters.uses.any(axis=1))
     is_named = is_fitted | np.array([*map(any, found)], bool)
     parameters = Parameters(np.eye(len(found), dtype=bool)[:, is_named])
     values = dict(enumerate(parameters.values(balanced).tolist(), n_columns))

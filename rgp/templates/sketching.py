@@ -86,7 +86,7 @@ def fresh_sketch(
     for function in range(len(template.functions)):
         is_product = rng.random() < MOSTLY
         basis, spans = _polynomials(sketch.values(function)[1:], 1 + template.arity(function), is_product)
-        sketch, terms = sketch.with_columns(function, basis)
+        sketch, terms = sketch.with_columns(function, [*basis])
         slopes = rng.normal(size=(len(spans), SKETCH_STARTS)) * (
             rng.random((len(spans), SKETCH_STARTS)) < MOSTLY
         )

@@ -57,7 +57,8 @@ class _StageRun:
     ) -> None:
         self.stage, self.problem, self.observers = stage, problem, observers
         self.rng, self.tally, self.work = np.random.default_rng(stage.seed), Tally(), Work()
-        self.allowance, self.stop_reason = Allowance(budget, self.work), None
+        self.allowance = Allowance(budget, self.work)
+        self.stop_reason: str | None = None
 
     def found(self) -> list[Found]:
         stage, rng, tally = self.stage, self.rng, self.problem.scorer.fitter.tally
@@ -156,7 +157,11 @@ class _StageRun:
         fit = self.problem.fit_of(filling.formula)
         if fit.likelihood.misfit == math.inf:
             return filling
-        return tidied(filling, self.problem.scorer.near(fit).sample(policy.SKETCHED_ROWS))
+        comparison, constraints = (
+            self.problem.scorer.near(fit).sample(policy.SKETCHED_ROWS),
+            self.problem.constraints,
+        )
+        return tidied(filling, comparison, constraints.probes if constraints else self.problem.few_rows)
 
 
 def _share(rest: Budget, n_left: int) -> Budget:

@@ -15,11 +15,11 @@ _ROUNDS = 8
 _MOST_NUMBERS = 16  # a filling with more is an approximation, which tidying will not make a law
 
 
-def tidied(filling: Filling, comparison: Comparison) -> Filling:
-    """Drop the numbers that others can stand in for, snap the rest, and round what is left."""
+def tidied(filling: Filling, comparison: Comparison, X: np.ndarray) -> Filling:
+    """Drop the numbers that others can stand in for, and snap the rest. Signs are read from the rows of X."""
 
     def measured(new: Filling) -> tuple[Filling, Candidate]:
-        new, _, passes = _plain(new, comparison).fitted([comparison.weighted], FITTING_STEPS)
+        new, _, passes = _plain(new, X).fitted([comparison.weighted], FITTING_STEPS)
         comparison.tally.evaluations += passes
         return new, comparison.fit([new.formula])[0]
 
@@ -39,13 +39,12 @@ def with_few_digits(filling: Filling, comparison: Comparison) -> Filling:
     return filling.like(rounded(comparison.fit([filling.formula])[0], comparison).formula)
 
 
-def _plain(filling: Filling, comparison: Comparison) -> Filling:
+def _plain(filling: Filling, X: np.ndarray) -> Filling:
     """Write each part briefly, for the signs that its arguments have in all its calls."""
     parts: list[Program] = []
     for function, part in enumerate(filling.parts):
         calls = map(filling.call, filling.template.calls_of(function))
-        X = np.hstack([evaluate(arguments, comparison.weighted.data.X) for _, arguments in calls]).T
-        rewriter = Rewriter(X)
+        rewriter = Rewriter(np.hstack([evaluate(arguments, X) for _, arguments in calls]).T)
         parts.append(min(rewriter.plain(part), part, *rewriter.forms(part), key=lambda each: each.size))
     return replace(filling, parts=tuple(parts))
 

@@ -66,7 +66,7 @@ def test_the_classifiers_logistic_regression_must_keep_the_trends_too(rng):
     labels = rng.logistic(size=300) < 2 * X[:, 0] - X[:, 1]
     model = RGPClassifier(monotonic={0: 1, 1: 1}, stages=8, random_state=0).fit(X, labels)
     assert (
-        model.decision_function(np.minimum(X + [0, 1], X.max(axis=0))) >= model.decision_function(X)
+        model.decision_function(np.minimum(X + np.array([0, 1]), X.max(axis=0))) >= model.decision_function(X)
     ).all()
 
 
@@ -92,4 +92,4 @@ def test_a_bad_shape_is_refused_by_name(parameters, message):
 
 def test_log_odds_take_no_output_range():
     with pytest.raises(ValueError, match="output_range cannot be used for log-odds"):
-        RGPClassifier(output_range=(0, 1)).fit(X, Y > Y.median())
+        RGPClassifier(output_range=(0, 1)).fit(X, Y.median() < Y)

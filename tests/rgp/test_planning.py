@@ -8,9 +8,10 @@ from numpy.testing import assert_allclose
 
 from gpcore import Costs, Data, Grammar, LevenbergMarquardt, Program, Strategy, parse
 from rgp import Discovery, Kind, Pool, RGPRegressor
+from rgp.discovery.grafting import errors_left
 from rgp.discovery.guide import split
 from rgp.discovery.kinds import KINDS
-from rgp.discovery.pieces import shapes_of
+from rgp.discovery.pieces import Pieces, Shape, shapes_of
 from rgp.discovery.problem import Problem
 from rgp.discovery.records import Records
 from rgp.discovery.schedule import Schedule
@@ -105,3 +106,27 @@ def test_a_peak_in_the_pool_becomes_a_shape_for_any_column():
     peak = shapes[-1]
     assert peak.program.columns == [0] and peak.repeats
     assert_allclose(peak.program([[peak.centre]]), 1, atol=0.01)
+
+
+def alone(kind, y, stages, **parameters):
+    levers = Discovery(kinds=[kind], reduce=False)
+    return RGPRegressor(stages=stages, discovery=levers, random_state=0, **parameters).fit(X, y)
+
+
+def test_the_shapes_kind_puts_a_copy_of_one_shape_at_each_feature():
+    x = X[:, 0]
+    model = alone("shapes", 2.3 * np.exp(-90 * (x - 1.3) ** 2) + 1.1 * np.exp(-210 * (x - 1.7) ** 2), 4)
+    assert model.stop_reason_ == "exact" and str(model).count("exp") == 2
+
+
+def test_the_graft_kind_mends_a_formula_from_within():
+    y = np.sin(X[:, 0] * X[:, 1] + 0.31 * X[:, 2] ** 2)
+    model = alone("graft", y, 8, guesses=["sin(x0*x1 + 0.7)"])
+    assert model.stop_reason_ == "exact" and model.formula_.size <= 11
+
+
+def test_a_pieces_score_is_the_error_of_a_full_fit_with_it(rng):
+    pieces = Pieces([Shape(parse("exp(x0)"))], [parse("x0"), parse("x1*x2")], X, rng)
+    carrier, known = X[:, 2], np.array([np.ones(300), X[:, 1]])
+    errors = [np.linalg.lstsq(np.vstack([known, row * carrier]).T, NOISE)[1][0] for row in pieces.values]
+    assert_allclose(errors_left(pieces, carrier, known, NOISE), errors)

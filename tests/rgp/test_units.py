@@ -62,7 +62,7 @@ def test_a_target_in_degrees_celsius(rng):
     model = fitted(X, y, {"a": "degC", "b": "degC"}, "degC", output_range=(0, 100))
     assert not model.parameters_ and model.front_on(X, y)[-1].loss == pytest.approx(model.front_[-1].loss)
     low, high = model.predict_interval(X)
-    assert 0.85 < np.mean((low < y) & (y < high)) and (high - low).max() < 0.06
+    assert np.mean((low < y) & (y < high)) > 0.85 and (high - low).max() < 0.06
 
 
 def test_a_fitted_power_of_a_group_needs_no_unit(rng):

@@ -71,7 +71,7 @@ def _simplified(operator: str | Operator, *children: T) -> T:
 
 
 def _is(tree: Tree, *names: str) -> bool:
-    return (operator := tree.operator) is not None and operator.name in names
+    return tree.operator_name in names
 
 
 def _leading_factor(tree: Tree) -> tuple[int, float | None]:

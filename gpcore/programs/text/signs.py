@@ -5,12 +5,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from gpcore.programs.nodes import NODE, code_of
-from gpcore.programs.operators import Operator, builtin
+from gpcore.programs.nodes import NODE, codes_of
+from gpcore.programs.operators import Operator
 from gpcore.programs.tree import Tree
 
 AnyTree = TypeVar("AnyTree", bound=Tree)
-_NEGATION = code_of(builtin("neg"))
+[_NEGATION] = codes_of("neg")
 _OTHER = {"add": "sub", "sub": "add"}
 
 
