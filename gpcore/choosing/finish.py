@@ -106,7 +106,10 @@ class Finish:
             unchecked.remove(best)
             if np.isfinite((formula := scored.pop(best))(self.data.X)).all():
                 scored[scorer.checked(best, fits[formula])] = formula
-        return scored[best] if scored and best.length < math.inf else fitter.constant.formula
+        if scored and best.length < math.inf:
+            return scored[best]
+        flat = fitter.constant.formula
+        return flat if self.allowed(flat) else min(fits, key=lambda formula: fits[formula].likelihood.misfit)
 
     def _polished(self, formula: Program, scorer: Scorer, fitter: Fitter) -> Fit:
         rewriter = scorer.rewriter(_SIGN_ROWS)

@@ -75,8 +75,9 @@ PATCH_NATS = 12.0  # that a wave or a narrow peak must promise, since thousands 
 # Templates
 TEMPLATE_STAGES = 20  # with no limit given; they then take about as long as the default search
 INNER_STAGES = 6, 30  # of the default search on one function: the cheap kinds alone, or each kind and more
-SKETCHES, SKETCH_STARTS = 6, 16  # forms that are drawn for a fresh start, and the values tried for each
+SKETCHES, SKETCH_STARTS = 6, 16  # tries at a fresh start, and the values tried for each
 SKETCH_TERMS, SKETCHED_ROWS = 56, 512  # a quintic in three arguments, and rows enough for two of those
+CLOSE_SKETCH = 1e-7  # of the mean square of y; such a sketch needs no rival, and the rows have no noise
 PARTS_TRIED = 5  # of one function's formulas, in the whole
 
 # Stopping: the stages that a formula must stand, since each of these may be a sign of a mere approximation.

@@ -16,13 +16,15 @@ import numpy as np
 
 from gpcore import Data, Program, evaluate
 from gpcore.fitting import Tally, Weighted
-from rgp.discovery.policy import EVEN, FEW_ROWS, FITTING_STEPS, MOSTLY, SELDOM, SKETCH_STARTS, SKETCH_TERMS
+from rgp.discovery.policy import EVEN, FEW_ROWS, FITTING_STEPS, MOSTLY, SKETCH_STARTS, SKETCH_TERMS
 from rgp.templates.template import Call, Filling, Template
 
 _UNFIXED = 1e-9  # a zero that is no simple number, and so is fitted
 _HIGHEST_DEGREE = 10
 _ROWS_A_TERM = 4
 _NEWTON_STEPS = 12
+_WIDEST_SPAN = 10  # of a logarithm, that a start's exponent acts on in full; more would overflow
+_LARGEST = 1e100  # of a function's values, past which it has only drifted against another's
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,21 @@ class Sketch:
     def X(self) -> np.ndarray:
         return self.weighted[-1].data.X
 
+    @property
+    def misfit(self) -> float:
+        """The error as a share of that of a curve at zero."""
+        weighted = self.weighted[-1]
+        return self.error / (float(np.mean(weighted.weights * weighted.goal**2)) or 1)
+
     def fitted(self, steps: int, starts: np.ndarray | None = None) -> Sketch:
         filling, error, passes = self.filling.fitted(self.weighted, steps, starts)
         self.tally.evaluations += passes
-        return replace(self, filling=filling, error=error)
+        fitted = replace(self, filling=filling, error=error)
+        sizes = abs(
+            evaluate([filling.call(at)[0] for at in range(len(filling.template.calls))], self.X[:FEW_ROWS])
+        )
+        has_drifted = (sizes > _LARGEST).any() or ((sizes > 0) & (sizes < 1 / _LARGEST)).all(axis=1).any()
+        return replace(self, error=math.inf) if has_drifted else fitted
 
     def with_part(self, function: int, part: Program) -> Sketch:
         return replace(self, filling=self.filling.with_part(function, part))
@@ -71,7 +84,7 @@ class Sketch:
 def fresh_sketch(
     template: Template, weighted: Sequence[Weighted], tally: Tally, rng: np.random.Generator
 ) -> Sketch:
-    """Draw a power law or a plane for each function, and fit that from many starts on a few rows."""
+    """Draw a power law, a plane or their product for each function, and fit that from many starts."""
     identities = (Program.variable(0),) * len(template.functions)
     sketch = Sketch(Filling(template, (1.0,) * len(template.parameters), identities), weighted, tally)
     data, starts = weighted[-1].data, []
@@ -82,20 +95,23 @@ def fresh_sketch(
         scales = rng.choice(typical[typical > 0] if typical.any() else [1.0], SKETCH_STARTS)
         return scales ** rng.choice([0, 0, 1, -1], SKETCH_STARTS) * np.exp(rng.normal(size=SKETCH_STARTS))
 
+    def drawn(scales: np.ndarray) -> np.ndarray:
+        shape = len(scales), SKETCH_STARTS
+        return scales[:, None] * rng.normal(size=shape) * (rng.random(shape) < MOSTLY)
+
     starts += [sizes() * rng.choice([1, 1, 1, -1], SKETCH_STARTS) for _ in template.parameters]
     for function in range(len(template.functions)):
-        is_product = rng.random() < MOSTLY
-        basis, spans = _polynomials(sketch.values(function)[1:], 1 + template.arity(function), is_product)
-        sketch, terms = sketch.with_columns(function, [*basis])
-        slopes = rng.normal(size=(len(spans), SKETCH_STARTS)) * (
-            rng.random((len(spans), SKETCH_STARTS)) < MOSTLY
-        )
-        if is_product:
-            part = rng.choice([1, 1, 1, -1]) * Program.apply("exp", _sum_of(terms))
-            starts += [np.log(sizes()), *(slopes * np.minimum(spans, 10)[:, None])]
-        else:
-            part = _sum_of(terms)
-            starts += [*(sizes() * np.vstack([rng.normal(size=SKETCH_STARTS), slopes]))]
+        arguments, n_terms = sketch.values(function)[1:], 1 + template.arity(function)
+        has_plane = rng.random() < EVEN  # which lets it change sign
+        part = Program.constant(rng.choice([1, 1, 1, -1]))
+        if has_plane:
+            sketch, terms = sketch.with_columns(function, [*_polynomials(arguments, n_terms, False)[0]])
+            part, starts = _sum_of(terms), [*starts, *(sizes() * drawn(np.ones(n_terms)))]
+        if not has_plane or rng.random() < EVEN:
+            basis, spans = _polynomials(arguments, n_terms, True)
+            sketch, terms = sketch.with_columns(function, [*basis])
+            part = part * Program.apply("exp", _sum_of(terms[has_plane:]))
+            starts += [*[np.log(sizes())] * (not has_plane), *drawn(np.minimum(spans, _WIDEST_SPAN))]
         sketch = sketch.with_part(function, part)
     few = replace(sketch, weighted=[each.sample(FEW_ROWS) for each in sketch.weighted])
     rows = np.nan_to_num(np.array(starts).T) + _UNFIXED
@@ -106,15 +122,15 @@ def refined(sketch: Sketch, functions: Sequence[int], share: float, rng: np.rand
     """Let a polynomial mend each of these functions. It has this share of the terms that the rows can fix."""
     n_terms = share * min(len(sketch.X) / (_ROWS_A_TERM * len(functions)), SKETCH_TERMS)
     for function in functions:
-        values, *arguments = np.nan_to_num(sketch.values(function))
-        is_product = (values.min() > 0 or values.max() < 0) and rng.random() < MOSTLY
-        basis, _ = _polynomials(
-            np.array(arguments), max(int(n_terms), 1), rng.random() < (MOSTLY if is_product else SELDOM)
-        )
+        values, *arguments = np.clip(np.nan_to_num(sketch.values(function)), -_LARGEST, _LARGEST)
+        is_product = (values.min() > 0 or values.max() < 0) and rng.random() < EVEN
+        basis, _ = _polynomials(np.array(arguments), max(int(n_terms), 1), rng.random() < MOSTLY)
+        if not is_product:
+            basis = basis * _envelope(values, np.array(arguments), rng.random() < MOSTLY)[:, None]
         sketch, [known, *terms] = sketch.with_columns(
             function, [*map(np.vstack, zip(values, basis, strict=True))]
         )
-        mending = _sum_of(terms, _UNFIXED * (1 if is_product else abs(values).mean() or 1))
+        mending = _sum_of(terms)
         sketch = sketch.with_part(
             function, known * Program.apply("exp", mending) if is_product else known + mending
         )
@@ -157,8 +173,15 @@ def needed_values(sketch: Sketch, function: int, solves: bool, rng: np.random.Ge
     return Data(X[usable], y[usable], weights[usable]) if usable.sum() > 2 else None
 
 
-def _sum_of(terms: Sequence[Program], coefficient: float = _UNFIXED) -> Program:
-    return reduce(Program.__add__, (coefficient * term for term in terms))
+def _sum_of(terms: Sequence[Program]) -> Program:
+    return reduce(Program.__add__, (_UNFIXED * term for term in terms))
+
+
+def _envelope(values: np.ndarray, arguments: np.ndarray, varies: bool) -> np.ndarray:
+    """Return the power law, or the constant, that is nearest to the sizes of a function's values."""
+    basis = _polynomials(arguments, 1 + len(arguments) * varies, True)[0].swapaxes(1, 2)
+    logs = np.log(np.where(values, abs(values), abs(values).max() or 1))
+    return np.exp(basis @ np.linalg.lstsq(np.vstack([*basis]), logs.ravel())[0])
 
 
 def _polynomials(arguments: np.ndarray, n_terms: int, takes_logs: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +60,8 @@ class _StageRun:
         self.rng, self.tally, self.work = np.random.default_rng(stage.seed), Tally(), Work()
         self.allowance = Allowance(budget, self.work)
         self.stop_reason: str | None = None
+        # A poor champion's misfit can look like noise.
+        self.is_noisy = stage.is_noisy and self.rng.random() < policy.EVEN
 
     def found(self) -> list[Found]:
         stage, rng, tally = self.stage, self.rng, self.problem.scorer.fitter.tally
@@ -66,12 +69,11 @@ class _StageRun:
         if stage.base and rng.random() < policy.EVEN:  # the others are taken on trust
             order = order[:1]
         sketch = self._sketch(order)
+        self.is_noisy &= sketch.misfit > policy.CLOSE_SKETCH
         for at, function in enumerate(order):
-            sketches = [
-                sketch.with_part(function, part).fitted(policy.FITTING_STEPS)
-                for part in self._search(sketch, function, len(order) - at)
-            ]
-            sketch = min(sketches, key=lambda each, function=function: self._length(each, function))  # type: ignore[misc]
+            parts = self._search(sketch, function, len(order) - at)
+            sketches = [sketch.with_part(function, part).fitted(policy.FITTING_STEPS) for part in parts]
+            sketch = min(sketches, key=partial(self._length, function))
         fillings = [replace(each.filling, template=stage.template) for each in sketches]
         found = [*map(self._scored, fillings)]
         if stage.discovery.tidy:
@@ -85,24 +87,27 @@ class _StageRun:
 
     def _sketch(self, functions: list[int]) -> Sketch:
         stage, rng, weighted = self.stage, self.rng, self._weightings()
-        if stage.base:
-            starts = [Sketch(stage.base, weighted, self.tally)] * 2
-        else:
-            drawn = (fresh_sketch(stage.template, weighted, self.tally, rng) for _ in range(policy.SKETCHES))
-            starts = sorted(drawn, key=lambda each: each.error)[:2]
-        share = rng.uniform(policy.SELDOM, 1) if stage.is_noisy else 1.0
-        # Few terms first, since many would bend to a start's wrong turns.
-        rough = (
-            refined(replace(each, weighted=each.weighted[-1:]), functions, share * policy.SELDOM, rng)
-            for each in starts
-        )
-        return refined(min(rough, key=lambda each: each.error), functions, share, rng)
+        share, rough = rng.uniform(policy.SELDOM, 1) if self.is_noisy else 1.0, []
+        for _ in range(2 if stage.base else policy.SKETCHES):
+            if stage.base:
+                start = Sketch(stage.base, weighted, self.tally)
+            else:
+                start = min(
+                    (fresh_sketch(stage.template, weighted, self.tally, rng) for _ in range(2)), key=_error
+                )
+            # Few terms first, since many would bend to a start's wrong turns.
+            rough.append(
+                refined(replace(start, weighted=start.weighted[-1:]), functions, share * policy.SELDOM, rng)
+            )
+            if rough[-1].misfit < policy.CLOSE_SKETCH or self._is_spent(0):
+                break
+        return refined(min(rough, key=_error), functions, share, rng)
 
     def _weightings(self) -> list[Weighted]:
         """Return the champion's noise if that is all it leaves, or else absolute or relative errors."""
         stage, problem, rng = self.stage, self.problem, self.rng
-        count = policy.SKETCHED_ROWS * (4 if stage.is_noisy else 1)
-        if stage.champion and stage.is_noisy and rng.random() < policy.MOSTLY:
+        count = policy.SKETCHED_ROWS * (4 if self.is_noisy else 1)
+        if stage.champion and self.is_noisy:
             return [problem.fit_of(stage.champion.formula).weighted.sample(count)]
         data = problem.judged.sample(count, int(rng.integers(2**32)))
         sizes, weights = abs(data.y), data.shares * len(data)
@@ -120,7 +125,7 @@ class _StageRun:
         """Return the best programs of several sizes for one function, by a short default search."""
         stage = self.stage
         guesses = [stage.base.parts[function]] if stage.base and self.rng.random() < policy.MOSTLY else []
-        data: Data | None = needed_values(sketch, function, not stage.is_noisy, self.rng)
+        data: Data | None = needed_values(sketch, function, not self.is_noisy, self.rng)
         if data is None:
             return guesses or [Program.variable(0)]
         strategy = stage.breeding.strategy
@@ -128,40 +133,43 @@ class _StageRun:
         problem = Problem(data, "auto", grammar.costs)
         breeding = stage.breeding._replace(strategy=replace(strategy, grammar=grammar))
         planner = DiscoveryPlanner(problem, breeding, stage.discovery, guesses)
-        if self.stop_reason is None and not self.allowance.stop_reason(
-            math.inf, -math.inf, planner.least_work
-        ):
+        if not self._is_spent(planner.least_work):
             run = Reinforcement(problem, planner, Memory(grammar, breeding.pool), self.rng)
-            if (
-                run.run(_share(self.allowance.rest(), n_left), stage.inner_stages, self.observers)
-                == "observer"
-            ):
-                self.stop_reason = "observer"
+            reason = run.run(_share(self.allowance.rest(), n_left), stage.inner_stages, self.observers)
+            self.stop_reason = reason if reason == "observer" else None
             self.work += run.work
         return planner.leading(policy.PARTS_TRIED)
 
-    def _length(self, sketch: Sketch, function: int) -> float:
-        part = sketch.filling.parts[function]
-        nats = structure_nats(part, len(part.columns) or 1, self.problem.costs) + policy.REAL_GAIN * 2 * len(
-            part.constants
-        )
-        n_rows = len(sketch.X) if self.stage.is_noisy else min(len(sketch.X), policy.FEW_ROWS // 2)
-        return n_rows / 2 * math.log(max(sketch.error, sketch.weighted[-1].exact_error)) + nats
+    def _is_spent(self, next_cost: int) -> bool:
+        return bool(self.stop_reason or self.allowance.stop_reason(math.inf, -math.inf, next_cost))
+
+    def _length(self, function: int, sketch: Sketch) -> float:
+        """Return a rough description length, since other functions may still be sketches."""
+        part, n_rows = sketch.filling.parts[function], len(sketch.X)
+        nats = structure_nats(part, len(part.columns) or 1, self.problem.costs)
+        n_rows = n_rows if self.is_noisy else min(n_rows, policy.FEW_ROWS // 2)
+        error = max(sketch.error, sketch.weighted[-1].exact_error)
+        return n_rows / 2 * math.log(error) + nats + 2 * policy.NATS_A_NODE * len(part.constants)
 
     def _scored(self, filling: Filling) -> Found:
         scorer = self.problem.scorer
         fit = scorer.fitter.fit(filling.formula, policy.FITTING_STEPS, parameters=filling.parameters)
-        return Found(scorer.checked(scorer.score(fit), fit), filling.like(fit.formula))
+        candidate = scorer.checked(scorer.score(fit), fit)
+        if self.problem.keeps_constraints(fit.formula):  # a fast wave in the user's own form bars nothing
+            candidate = candidate._replace(hazard=min(candidate.hazard, candidate.n_rows))
+        return Found(candidate, filling.like(fit.formula))
 
     def _tidied(self, filling: Filling) -> Filling:
         fit = self.problem.fit_of(filling.formula)
         if fit.likelihood.misfit == math.inf:
             return filling
-        comparison, constraints = (
-            self.problem.scorer.near(fit).sample(policy.SKETCHED_ROWS),
-            self.problem.constraints,
-        )
-        return tidied(filling, comparison, constraints.probes if constraints else self.problem.few_rows)
+        constraints, comparison = self.problem.constraints, self.problem.scorer.near(fit)
+        X = constraints.probes if constraints else self.problem.few_rows
+        return tidied(filling, comparison.sample(policy.SKETCHED_ROWS), X)
+
+
+def _error(sketch: Sketch) -> float:
+    return sketch.error
 
 
 def _share(rest: Budget, n_left: int) -> Budget:
