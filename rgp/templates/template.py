@@ -104,17 +104,22 @@ class Filling:
         return self.with_numbers(numbers)
 
     def fitted(
-        self, weighted: Sequence[Weighted], steps: int, starts: np.ndarray | None = None
+        self,
+        weighted: Sequence[Weighted],
+        steps: int,
+        starts: np.ndarray | None = None,
+        only: np.ndarray | None = None,
     ) -> tuple[Filling, float, int]:
         """Fit under each weighting in turn, from each row of `starts` for the free numbers or as it is.
 
-        Return the best filling, its error under the last weighting, and the passes made over the rows.
+        If `only` marks some of those, the others stay as they are. Return the best filling, its error under the
+        last weighting, and the passes made over the rows.
         """
         formula, parameters = self.formula, self.parameters
         population = Population(
             [formula] if starts is None else (parameters.at(formula, row) for row in starts)
         )
-        own = parameters.slots(formula)
+        own = (parameters if only is None else Parameters(parameters.uses[:, only])).slots(formula)
         slots = Slots(np.tile(own.of_node, len(population)), own.bounds)
         passes = sum(each.fit(population, slots, steps, _TOLERANCE) for each in weighted)
         errors = np.nan_to_num(weighted[-1].measure(population, slots)[0], nan=np.inf, posinf=np.inf)

@@ -65,6 +65,6 @@ def _without_slack(filling: Filling, comparison: Comparison) -> Iterator[Filling
             starts = np.array(
                 [values, *(np.where(which, move, values) for which in movers for move in moves)]
             )
-            best, _, passes = new.fitted([weighted], FITTING_STEPS, np.nan_to_num(starts))
+            best, _, passes = new.fitted([weighted], 2 * FITTING_STEPS, np.nan_to_num(starts), adapts)
             comparison.tally.evaluations += passes
             yield best

@@ -82,3 +82,10 @@ def test_calls_nest_and_take_parameters():
 def test_a_bad_template_is_refused_with_its_cause(template, message):
     with pytest.raises(ValueError, match=message):
         fitted(template, A)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_number_that_a_parameter_can_stand_in_for_is_dropped(seed):
+    model = RGPRegressor(template="A*exp(-f(x0))*g(x1)", random_state=seed)
+    model.fit(X * 100 + 200, 3e5 * np.exp(-4000 / (100 * A + 200)) / (100 * B + 200))
+    assert [*model.parameters_.values()] == pytest.approx([3e5, 4000])
