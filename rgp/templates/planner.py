@@ -70,7 +70,9 @@ class TemplatePlanner:
         if candidate.is_exact and not len(fit.likelihood.outliers):
             n_long = sum(n_long_constants(part, policy.SHORT_DIGITS) for part in self.champion.filling.parts)
             return "exact" if age >= n_long - 2 and not len(fit.missed_rows(problem.data)) else None
-        is_noise = self._correlation < policy.ONLY_NOISE and problem.is_dense
+        is_noise = (
+            self._correlation < policy.ONLY_NOISE and problem.is_dense and not problem.is_wavy(fit.formula)
+        )
         return "noise" if self.discovery.stop_on_noise and is_noise and age >= policy.NOISE_WAIT else None
 
     @property

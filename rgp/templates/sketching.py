@@ -7,14 +7,14 @@ quick to fit, so that each function can then be searched alone, with little harm
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import combinations_with_replacement, islice
 
 import numpy as np
 
-from gpcore import Data, Program, evaluate
+from gpcore import Data, Program, Rewriter, evaluate
 from gpcore.fitting import Tally, Weighted
 from rgp.discovery.policy import EVEN, FEW_ROWS, FITTING_STEPS, MOSTLY, SKETCH_STARTS, SKETCH_TERMS
 from rgp.templates.template import Call, Filling, Template
@@ -135,6 +135,14 @@ def refined(sketch: Sketch, functions: Sequence[int], share: float, rng: np.rand
             function, known * Program.apply("exp", mending) if is_product else known + mending
         )
     return sketch.fitted(2 * FITTING_STEPS)
+
+
+def without_an_argument(sketch: Sketch, function: int) -> Iterator[Sketch]:
+    """Yield the sketch refitted with each argument of one function held at a typical value."""
+    part, X = sketch.filling.parts[function], sketch.values(function)[1:, 0].T
+    for column in part.columns if np.isfinite(X).all() else ():
+        held = Rewriter(X).plain(part.substitute({column: Program.constant(np.median(X[:, column]))}))
+        yield sketch.with_part(function, held).fitted(2 * FITTING_STEPS)
 
 
 def needed_values(sketch: Sketch, function: int, solves: bool, rng: np.random.Generator) -> Data | None:

@@ -21,7 +21,7 @@ from rgp.discovery.view import Breeding
 from rgp.pool import Memory
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Outcome
-from rgp.templates.sketching import Sketch, fresh_sketch, needed_values, refined
+from rgp.templates.sketching import Sketch, fresh_sketch, needed_values, refined, without_an_argument
 from rgp.templates.template import Filling, Template
 from rgp.templates.tidying import tidied
 
@@ -74,6 +74,10 @@ class _StageRun:
             parts = self._search(sketch, function, len(order) - at)
             sketches = [sketch.with_part(function, part).fitted(policy.FITTING_STEPS) for part in parts]
             sketch = min(sketches, key=partial(self._length, function))
+            if function != order[-1]:  # what a later function can supply is better left to it
+                sketch = min(
+                    [sketch, *without_an_argument(sketch, function)], key=partial(self._length, function)
+                )
         fillings = [replace(each.filling, template=stage.template) for each in sketches]
         found = [*map(self._scored, fillings)]
         if stage.discovery.tidy:
