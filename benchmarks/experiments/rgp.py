@@ -10,7 +10,8 @@ from typing import Any
 
 import rgp
 from benchmarks.experiment import Experiment
-from benchmarks.methods import Method
+from benchmarks.methods import METHODS, Method
+from benchmarks.peers.matching import gplearn_space, operon_space
 from benchmarks.problems import Split
 from benchmarks.records import Record
 from benchmarks.reports import group_by, rate_table
@@ -76,6 +77,16 @@ _FRUGAL = Method("frugal", "rgp:RGPRegressor.frugal", {"max_candidates": CHARGED
 _INITIAL_BUDGETS = (500, 2000, 8000, 32000)
 _WITH_CONSTANTS = Method("rgp-paper", f"{__name__}:with_constants")
 _SRBENCH = Experiment(methods=[_WITH_CONSTANTS], problems=[], max_rows=1000, rule="srbench")
+_BLACK_BOX_BUDGET = 500_000  # SRBench's, in evaluations
+_BLACK_BOX_RIVALS = [
+    METHODS["operon"].variant(
+        "operon", **operon_space(with_constants()), max_evaluations=_BLACK_BOX_BUDGET, max_time=None
+    ),
+    # A tenth of the budget already takes it many times as long as the others.
+    METHODS["gplearn"].variant(
+        "gplearn", **gplearn_space(with_constants()), population_size=1000, generations=50
+    ),
+]
 
 EXPERIMENTS = {
     "rgp-recovery": Experiment(
@@ -119,8 +130,14 @@ EXPERIMENTS = {
     ),
     "rgp-black-box": replace(
         _SRBENCH,
-        description="RGP's section 5.4: R2 against size on the black-box sets",
-        methods=[_WITH_CONSTANTS.variant("rgp-paper", max_evaluations=500_000), "ridge", "hist-boosting"],
+        description="RGP's section 5.4: R2 against size on the black-box sets, beside Operon and gplearn",
+        methods=[
+            _WITH_CONSTANTS.variant("rgp-paper", max_evaluations=_BLACK_BOX_BUDGET),
+            *_BLACK_BOX_RIVALS,
+            "ridge",
+            "hist-boosting",
+        ],
         problems=["black-box"],
+        seeds=3,
     ),
 }
