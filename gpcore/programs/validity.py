@@ -27,7 +27,7 @@ def require_trees(nodes: np.ndarray, starts: np.ndarray, n_columns: int, custom:
             raise ValueError("a population's nodes and starts must be contiguous and writable")
     if not all(isinstance(each, Operator) for each in custom) or custom_among(custom) != tuple(custom):
         raise ValueError(f"custom must be distinct operators of the user's own, not {custom!r}")
-    fault, at = _first_fault(nodes, starts, _arities(tuple(each.arity for each in custom)), n_columns)
+    fault, at = _first_fault(nodes, starts, arities_of(custom), n_columns)
     if fault:
         column = nodes["column"][at] if fault == _NO_COLUMN else None
         raise ValueError(
@@ -35,9 +35,13 @@ def require_trees(nodes: np.ndarray, starts: np.ndarray, n_columns: int, custom:
         )
 
 
+def arities_of(custom: Custom) -> np.ndarray:
+    """Return the arity of each of the 256 codes, or -1."""
+    return _arities(tuple(each.arity for each in custom))
+
+
 @lru_cache(maxsize=64)
 def _arities(of_custom: tuple[int, ...]) -> np.ndarray:
-    """Return the arity of each of the 256 codes, or -1."""
     known = [0, 0, *(operator.arity for operator in OPERATORS), *of_custom]
     return np.array(known + [-1] * (256 - FIRST_CUSTOM - len(of_custom)))
 
