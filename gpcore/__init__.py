@@ -30,20 +30,24 @@ from gpcore.runtime.jit import clock, inner_kernel, kernel
 from gpcore.runtime.threads import Threads, batches
 from gpcore.runtime.workers import Workers
 from gpcore.search.archives import Elite, Front, HallOfFame
-from gpcore.search.boundary import first_programs
+from gpcore.search.boundary import first_programs, within
 from gpcore.search.budget import Allowance, Budget, Work
 from gpcore.search.cache import LossCache
+from gpcore.search.context import Context
 from gpcore.search.creation import RampedHalfAndHalf, SizeTargeted
 from gpcore.search.draws import random_below, random_state, random_uniform
 from gpcore.search.evolution import evolve, resume
+from gpcore.search.families import Brood, Children, Parents
 from gpcore.search.grafting import fits, graft
 from gpcore.search.grammar import DEFAULT_OPERATORS, Grammar, Nesting
 from gpcore.search.guesses import WithGuesses
 from gpcore.search.mutation import Mutations
+from gpcore.search.nsga2 import NSGA2
+from gpcore.search.pareto import pareto_ranking
 from gpcore.search.run import Observer, Run, Selection, Strategy, Survival
 from gpcore.search.seams import Initializer, Tuner, Variation
 from gpcore.search.selection import EpsilonLexicase, Tournament
-from gpcore.search.survival import BestDistinct
+from gpcore.search.survival import BestDistinct, Generational, MuPlusLambda
 from gpcore.search.tuning import LevenbergMarquardt
 from gpcore.search.variation import TreeVariation
 
@@ -56,6 +60,7 @@ if TYPE_CHECKING:
         FormulaRegressor,
         FrontMixin,
         FrontTable,
+        Genealogy,
         History,
         LoadedModel,
         LogOddsMixin,
@@ -80,14 +85,18 @@ if TYPE_CHECKING:
 __all__ = [
     "DEFAULT_OPERATORS",
     "NODE",
+    "NSGA2",
     "OPERATORS",
     "READOUTS",
     "Allowance",
     "Atoms",
     "BestDistinct",
+    "Brood",
     "Budget",
     "ByGroup",
+    "Children",
     "ClassesMixin",
+    "Context",
     "Costs",
     "Data",
     "Elite",
@@ -99,6 +108,8 @@ __all__ = [
     "FrontEntry",
     "FrontMixin",
     "FrontTable",
+    "Genealogy",
+    "Generational",
     "Grammar",
     "HallOfFame",
     "History",
@@ -107,6 +118,7 @@ __all__ = [
     "LoadedModel",
     "LogOddsMixin",
     "LossCache",
+    "MuPlusLambda",
     "Mutations",
     "Nesting",
     "Noise",
@@ -114,6 +126,7 @@ __all__ = [
     "Observer",
     "Operator",
     "OutputObjective",
+    "Parents",
     "Population",
     "Program",
     "RampedHalfAndHalf",
@@ -158,6 +171,7 @@ __all__ = [
     "load",
     "off_scale",
     "on_scale",
+    "pareto_ranking",
     "parse",
     "plot_fit",
     "plot_front",
@@ -178,6 +192,7 @@ __all__ = [
     "solve_symmetric",
     "subtree",
     "warn_of_gaps",
+    "within",
 ]
 
 

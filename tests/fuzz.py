@@ -209,6 +209,7 @@ def careless_parts(rng):
         "initializer": rng.choice([initializer, gpcore.WithGuesses(TREES[:1], initializer)]),
         "selection": lambda run, count: spoilt_array(gpcore.Tournament()(run, count), rng),
         "variation": variation,
+        "survival": lambda run, programs, losses: spoilt_array(np.argsort(losses)[:8], rng),
         "tuner": CarelessTuner(rng),
         "observer": observer,
     }

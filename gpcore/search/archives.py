@@ -18,7 +18,7 @@ class Elite(NamedTuple):
 
 
 def _require_a_loss_each(population: Population, losses: np.ndarray) -> None:
-    if losses.shape != (len(population),):
+    if losses.shape != population.starts.shape:
         raise ValueError(f"{len(population)} programs need as many losses, not shape {losses.shape}")
 
 
@@ -36,7 +36,7 @@ class Front:
         winners = np.empty(len(self._to_beat), np.int64)
         nodes, starts = population.nodes, population.starts
         count = _improve_front(nodes, starts, self._surcharges, losses, self._to_beat, winners)
-        for index in winners[:count]:
+        for index in winners[:count].tolist():
             program = population[index]
             self._elites[self._costs.size(program)] = Elite(program, float(losses[index]))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 from numbers import Integral
 from typing import Any
 
@@ -12,9 +13,13 @@ from gpcore.fitting.objective import Objective
 from gpcore.programs.nodes import CONSTANT
 from gpcore.programs.population import Population
 from gpcore.runtime.kernel_cache import PACKAGES
+from gpcore.search.context import Context
+from gpcore.search.custom_mutation import name_of
+from gpcore.search.families import NOBODY, Brood, Children, Origins, Parents, followed
 from gpcore.search.grammar import Grammar
 from gpcore.search.run import Observer, Run, Selection, Survival
-from gpcore.search.seams import Initializer, Tuner, Variation
+from gpcore.search.seams import Initializer, Tuner
+from gpcore.search.survival import Generational
 
 
 def first_programs(
@@ -25,36 +30,66 @@ def first_programs(
     return programs if _is_ours(initializer) else _checked(programs, grammar, "the initializer")
 
 
-def selected(selection: Selection, run: Run, count: int) -> np.ndarray:
+def newcomers(run: Run) -> dict[str, Population]:
+    """Return the programs that join this generation without parents, by where they come from."""
+    strategy, found = run.strategy, {}
+    if count := strategy.n_newcomers:  # the last, since an initializer may put the user's guesses first
+        found["initializer"] = first_programs(strategy.initializer, strategy.grammar, count, run.rng)[-count:]
+    if len(run.migrants):
+        migrants, run.migrants = run.migrants, Population()
+        found["migrant"] = _checked(migrants, strategy.grammar, "the sender of migrants")
+    return found
+
+
+def selected(selection: Selection, run: Run, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return `count` parents and their mates. A user's selection has them just as it gave them."""
     if _is_ours(selection):
-        return selection(run, count)
-    chosen = np.asarray(selection(run, count))
-    _check_run(run, "the selection")
-    if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
+        chosen = selection(run, 2 * count)
+        # Their order means nothing, and siblings side by side find their subtrees in the processor's cache.
+        chosen[:count].sort()
+        return chosen[:count], chosen[count:]
+    chosen = np.asarray(selection(run, 2 * count))
+    check_run(run, "the selection")
+    if chosen.shape != (2 * count,) or chosen.dtype.kind not in "iu":
         raise ValueError(
-            f"the selection must return {count} indices, not {chosen.dtype} of shape {chosen.shape}"
+            f"the selection must return {2 * count} indices, not {chosen.dtype} of shape {chosen.shape}"
         )
-    return _in_range(chosen, len(run.population), "the selection")
+    chosen = _in_range(chosen, len(run.population), "the selection")
+    return chosen[:count], chosen[count:]
 
 
-def survivors(survival: Survival, run: Run, programs: Population, losses: np.ndarray) -> np.ndarray:
-    if _is_ours(survival):
-        return survival(run, programs, losses)
-    kept = np.asarray(survival(run, programs.copy(), losses.copy()))
-    if kept.ndim != 1 or not len(kept) or kept.dtype.kind not in "iu":
-        raise ValueError(f"the survival must return some indices, not {kept.dtype} of shape {kept.shape}")
-    return _in_range(kept, len(programs), "the survival")
-
-
-def varied(
-    variation: Variation, grammar: Grammar, parents: Population, mates: Population, rng: np.random.Generator
-) -> Population:
+def varied(variation: Any, run: Run, parents: np.ndarray, mates: np.ndarray) -> Brood:
+    grammar, population = run.strategy.grammar, run.population
     if _is_ours(variation):
-        return variation(grammar, parents, mates, rng)
-    children = _checked(variation(grammar, parents.copy(), mates.copy(), rng), grammar, "the variation")
-    if not len(children):
-        raise ValueError("the variation made no programs")
-    return children
+        given = children = variation(grammar, population[parents], population[mates], run.rng)
+    else:
+        pairs = (Parents.among(population, run.losses, each, run.objective) for each in (parents, mates))
+        given = variation(grammar, *pairs, run.rng)
+        if not len(children := _checked(given, grammar, "the variation")):
+            raise ValueError("the variation made no programs")
+    if len(children) != len(parents):  # then no child can be told by its place
+        parents = mates = np.full(len(children), NOBODY)
+    origins = (
+        given.origins if isinstance(given, Children) else Origins.of(len(given), name_of(variation), True)
+    )
+    return Brood(population, run.losses, children, parents, mates, origins)
+
+
+def survivors(survival: Survival, run: Run, brood: Brood) -> tuple[Population, np.ndarray]:
+    """Return the next population with its losses, and note in the brood where they came from."""
+    if type(survival) is Generational:  # the default needs no ages, and no copy of the parents that it drops
+        return survival.next_population(run, brood)
+    programs, losses = brood.children + brood.previous, np.concatenate([brood.losses, brood.previous_losses])
+    ages = brood.note_ages(followed(run.aged[1], run.aged[0], brood.previous, 0))
+    if _is_ours(survival):
+        kept = survival(run, programs, losses)
+    else:
+        kept = np.asarray(survival(run, programs.copy(), losses.copy()))
+        if kept.ndim != 1 or not len(kept) or kept.dtype.kind not in "iu":
+            raise ValueError(f"the survival must return some indices, not {kept.dtype} of shape {kept.shape}")
+        kept = _in_range(kept, len(programs), "the survival")
+    brood.kept, run.aged = kept, (programs[kept], ages[kept])
+    return run.aged[0], losses[kept]
 
 
 def tuned(tuner: Tuner, objective: Objective, population: Population) -> int:
@@ -77,23 +112,42 @@ def tuned(tuner: Tuner, objective: Objective, population: Population) -> int:
 def observed(observer: Observer, run: Run) -> bool:
     stops = observer(run)
     if not _is_ours(observer):
-        _check_run(run, "an observer")
+        check_run(run, "an observer")
     return bool(stops)
+
+
+def within(context: Context, observers: Sequence[Observer]) -> list[Observer]:
+    """Return observers that see each run as a part of a larger search."""
+
+    def observe(run: Run) -> bool:
+        own, run.context = run.context, run.context.inside(context)
+        try:
+            stops = [observed(observer, run) for observer in observers]
+        finally:
+            run.context = own
+        return any(stops)
+
+    return [observe] if observers else []
 
 
 def _is_ours(part: object) -> bool:
     function = part.func if isinstance(part, partial) else part
-    return str(getattr(function, "__module__", None)).partition(".")[0] in PACKAGES
+    return _is_our_module(getattr(function, "__module__", None))
+
+
+@cache
+def _is_our_module(name: str | None) -> bool:
+    return str(name).partition(".")[0] in PACKAGES
 
 
 def _in_range(indices: np.ndarray, count: int, who: str) -> np.ndarray:
     if indices.min() < -count or indices.max() >= count:
         raise ValueError(f"{who} returned an index out of range for {count} programs")
-    return indices
+    return indices.astype(np.int64) % count
 
 
-def _check_run(run: Run, who: str) -> None:
-    """It may have put migrants into the population."""
+def check_run(run: Run, who: str) -> None:
+    """A user's code may have changed the population."""
     run.population = _checked(run.population, run.strategy.grammar, who)
     run.losses = np.fmin(np.asarray(run.losses, float), np.inf)
     if run.losses.shape != (len(run.population),):

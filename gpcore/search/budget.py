@@ -51,6 +51,10 @@ class Budget:
                 require_integer(name, getattr(self, name), least)
         if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
             raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time!r}")
+        if self.target_loss is not None and (
+            not isinstance(self.target_loss, Real) or math.isnan(self.target_loss)
+        ):
+            raise ValueError(f"target_loss must be a number, not {self.target_loss!r}")
 
 
 class Allowance:

@@ -22,7 +22,11 @@ class LossCache:
 
     def look_up(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the known losses, the programs that need scoring, and the first copy of each program."""
-        losses, (fresh, firsts) = np.empty(len(keys)), np.empty((2, len(keys)), np.int64)
+        losses, fresh, firsts = (
+            np.empty(len(keys)),
+            np.empty(len(keys), np.int64),
+            np.empty(len(keys), np.int64),
+        )
         size = 4 << len(keys).bit_length()
         count = _look_up(self._entries, keys, losses, fresh, firsts, scratch("copies", size, np.int32)[:size])
         return losses, fresh[:count], firsts

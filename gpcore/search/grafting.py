@@ -75,8 +75,7 @@ def graft(tree: np.ndarray, point: int, piece: np.ndarray, out: np.ndarray) -> i
     copy_nodes(tree, 0, point, out, 0)
     copy_nodes(piece, 0, len(piece), out, point)
     copy_nodes(tree, after, len(tree) - after, out, after + growth)
-    at = 0
-    while at != point:
-        out[at].size += growth
-        at = toward(tree, at, point)
+    for at in range(point):  # a scan beats a walk down the tree, whose every step waits for the last
+        size = tree[at].size
+        out[at].size = size + choose(at + size > point, growth, 0)
     return len(tree) + growth

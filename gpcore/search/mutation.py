@@ -1,6 +1,7 @@
 """The kinds of mutation. Each proposes a piece for a point of a tree."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from gpcore.search.creation import (
     write_coefficient,
     write_leaf,
 )
+from gpcore.search.custom_mutation import Mutation
 from gpcore.search.draws import random_below, random_uniform
 from gpcore.search.grafting import root_site
 
-_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT, _TERM, _COEFFICIENT = range(7)
+KINDS = "subtree", "node", "insert", "shrink", "constant", "term", "coefficient"
+_SUBTREE, _NODE, _INSERT, _SHRINK, _CONSTANT, _TERM, _COEFFICIENT, CUSTOM = range(len(KINDS) + 1)
 _NEXT_TO_NOTHING = 1e-12
 
 
@@ -34,10 +37,18 @@ class Mutations:
     # These two change nothing until constants are fitted, so a tuner can only improve on the parent.
     term: float = 0.0  # a subtree s becomes s + 0*t, for a random tree t
     coefficient: float = 0.0  # a subtree s becomes 1*s
+    # The user's own, each with its weight: functions of a program, or Numba functions of its nodes.
+    custom: Mapping[Mutation, float] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
-        if not (min(astuple(self)) >= 0 and 0 < sum(astuple(self)) < np.inf):
+        if not isinstance(self.custom, Mapping) or not all(map(callable, self.custom)):
+            raise ValueError(f"custom must be a dict from functions to their weights, not {self.custom!r}")
+        if not (min(self.weights) >= 0 and 0 < sum(self.weights) < np.inf):
             raise ValueError(f"mutation weights must not be negative or all zero: {self}")
+
+    @property
+    def weights(self) -> list[float]:
+        return [*(getattr(self, kind) for kind in KINDS), *self.custom.values()]
 
 
 @inner_kernel
@@ -50,13 +61,25 @@ def random_point(tree: np.ndarray, inner_bias: float, state: np.ndarray) -> int:
 
 
 @inner_kernel
+def random_kind(thresholds: np.ndarray, state: np.ndarray) -> int:
+    """Draw a kind of mutation; the user's own count on from `CUSTOM`."""
+    kind, draw = 0, random_uniform(state)
+    for threshold in thresholds:  # all of them, since the place to stop could not be guessed
+        kind += draw >= threshold
+    return kind
+
+
+@inner_kernel
 def mutate(
-    tree: np.ndarray, draft: np.ndarray, rate: Any, rules: Any, sites: np.ndarray, state: np.ndarray
+    kind: int,
+    tree: np.ndarray,
+    draft: np.ndarray,
+    rate: Any,
+    rules: Any,
+    sites: np.ndarray,
+    state: np.ndarray,
 ) -> tuple[int, int]:
     """Choose a point and write a piece for it; return the point and the piece's size, 0 if none applies."""
-    kind, draw = 0, random_uniform(state)
-    while draw >= rate.thresholds[kind]:
-        kind += 1
     point = random_below(state, len(tree))
     if kind == _SUBTREE:
         depth = random_below(state, rate.subtree_depth + 1)

@@ -3,31 +3,37 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
 
+from gpcore.fitting.data import Data
 from gpcore.fitting.objective import Objective
 from gpcore.programs.population import Population
+from gpcore.programs.running.evaluation import evaluate
 from gpcore.runtime.checks import require_integer
 from gpcore.search.archives import Elite, Front, HallOfFame
 from gpcore.search.budget import Work
 from gpcore.search.cache import LossCache
+from gpcore.search.context import Context
 from gpcore.search.creation import SizeTargeted
+from gpcore.search.families import Brood, followed
 from gpcore.search.grammar import Grammar
 from gpcore.search.seams import Initializer, Tuner, Variation
 from gpcore.search.selection import Tournament
+from gpcore.search.survival import MAX_POPULATION, Generational
 from gpcore.search.variation import TreeVariation
-
-MAX_POPULATION = 10_000_000
 
 
 class Selection(Protocol):
     def __call__(self, run: Run, count: int, /) -> np.ndarray:
-        """Return `count` indices into `run.population`, in random order, drawn with `run.rng`."""
+        """Return `count` indices into `run.population`, drawn with `run.rng`: parents, then their mates."""
 
 
 class Survival(Protocol):
+    """It may also have `n_children(population_size)`, `n_newcomers`, and `best_first` for tournaments."""
+
     def __call__(self, run: Run, programs: Population, losses: np.ndarray, /) -> np.ndarray:
         """Return the indices of the next population among `programs`: the children, then the last one."""
 
@@ -48,8 +54,8 @@ class Strategy:
     selection: Selection = Tournament()
     variation: Variation = TreeVariation()
     tuner: Tuner | None = None
-    elites: int = 1  # the best programs, which pass to the next generation as they are
-    survival: Survival | None = None  # in place of `elites`: it picks among parents and children alike
+    elites: int = 1  # short for `survival=Generational(elites)`
+    survival: Survival | None = None  # it picks among parents and children alike
     hall_of_fame_size: int = 10
 
     def __post_init__(self) -> None:
@@ -62,6 +68,23 @@ class Strategy:
                 raise ValueError(f"the {name} must be a function or an instance to call, not {part!r}")
         if self.tuner is not None:
             require_integer("the tuner's max_passes", getattr(self.tuner, "max_passes", None), 0)
+        if self.survival is not None and self.elites > 1:
+            raise ValueError(f"elites={self.elites} has no effect beside a survival rule: leave it out")
+        require_integer("the children that the survival rule leaves room for", self.n_children, 1)
+        require_integer("the survival rule's newcomers", self.n_newcomers, 0)
+
+    @cached_property
+    def survival_rule(self) -> Survival:
+        return Generational(self.elites) if self.survival is None else self.survival
+
+    @cached_property
+    def n_children(self) -> int:
+        """The programs that each generation makes, newcomers included."""
+        return getattr(self.survival_rule, "n_children", int)(self.population_size)
+
+    @cached_property
+    def n_newcomers(self) -> int:
+        return getattr(self.survival_rule, "n_newcomers", 0)
 
 
 def global_seed() -> int:
@@ -78,6 +101,10 @@ class Run:
         self.cache = LossCache()
         self.population = Population()
         self.losses = np.empty(0)
+        self.migrants = self.population  # programs from elsewhere, which join the next generation's children
+        self.brood: Brood | None = None  # how the present generation came about
+        self.aged = self.population, np.empty(0, np.int64)  # the last population whose ages were counted
+        self.context = Context()
         self.front = Front(strategy.grammar)
         self.hall_of_fame = HallOfFame(strategy.grammar, strategy.hall_of_fame_size)
         self.work = Work()
@@ -90,6 +117,34 @@ class Run:
     def best(self) -> Elite:
         """The program with the lowest loss so far, without its readout."""
         return self.front.best
+
+    @property
+    def generation(self) -> int:
+        """The present one, from 0 and through all stages, each of which begins with a new population."""
+        return self.context.earlier.generations + self.context.stage + self.work.generations
+
+    @property
+    def user_data(self) -> Data:
+        """The rows that the user gave, which a stage's objective may have only in part or in other units."""
+        return self.context.data or self.objective.data
+
+    @property
+    def standing(self) -> np.ndarray:
+        """What tournaments compare: the losses, or the places in a population that survival has ranked."""
+        is_ranked = getattr(self.strategy.survival, "best_first", False)
+        return np.arange(len(self.losses), dtype=np.float64) if is_ranked else self.losses
+
+    def probe_rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return up to `count` of the user's rows, evenly spaced, and the same in this run's own columns."""
+        X, inputs = self.user_data.X, self.context.inputs
+        rows = X[np.linspace(0, len(X) - 1, min(count, len(X)), dtype=int)]
+        return rows, rows if inputs is None else evaluate(inputs, rows).T
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The brood and any older population would only double the size of each checkpoint."""
+        counted, ages = self.aged
+        aged = (self.population, followed(ages, counted, self.population, 0)) if len(counted) else self.aged
+        return vars(self) | {"brood": None, "aged": aged}
 
     def remember(self, population: Population, losses: np.ndarray) -> None:
         self.front.offer(population, losses)

@@ -47,16 +47,17 @@ class Scorer:
 
     def _score_in_batches(self, population: Population) -> np.ndarray:
         """Score as many programs as time allows. The sizes of the batches do not affect the losses."""
-        run, losses, done = self.run, np.empty(len(population)), 0
-        while done < len(population):
-            batch = population[done : done + max(int(run.batch_size), 1) * self.workers.count]
-            started = clock()
+        run, count, done = self.run, len(population), 0
+        losses = np.empty(count)
+        while done < count:
+            size = min(max(int(run.batch_size), 1) * self.workers.count, count - done)
+            batch, started = population if size == count else population[done : done + size], clock()
             try:
-                losses[done : done + len(batch)] = self._score(batch)
+                losses[done : done + size] = self._score(batch)
             except BaseException:
                 run.remember(population[:done], np.fmin(losses[:done], np.inf))
                 raise
-            done, now, each = done + len(batch), clock(), len(batch) / self.workers.count
+            done, now, each = done + size, clock(), size / self.workers.count
             pace = each * _SECONDS_A_BATCH / max(now - started, 1e-9)
             run.batch_size = min(pace, max(run.batch_size, 16 * each))
             is_late = now >= self.allowance.deadline
@@ -71,7 +72,7 @@ class Scorer:
             parts = [batch[part] for part in batches(len(batch), len(batch), threads.count)]
             self.run.work.evaluations += sum(threads.map(partial(tuned, self.tuner, objective), parts))
         losses = objective.shared_losses(batch, workers) if workers.count > 1 else objective.losses(batch)
-        if np.shape(losses) != (len(batch),):
+        if np.shape(losses) != batch.starts.shape:
             raise ValueError(
                 f"the objective gave losses of shape {np.shape(losses)} for {len(batch)} programs"
             )

@@ -3,12 +3,13 @@
 Those that are given the whole `Run` are declared beside it.
 """
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from gpcore.fitting.objective import Objective
 from gpcore.programs.population import Population
+from gpcore.search.families import Parents
 from gpcore.search.grammar import Grammar
 
 
@@ -19,6 +20,10 @@ class Generation(Protocol):
     population: Population
     losses: np.ndarray
     rng: np.random.Generator
+    strategy: Any
+
+    @property
+    def standing(self) -> np.ndarray: ...
 
 
 class Initializer(Protocol):
@@ -30,8 +35,8 @@ class Variation(Protocol):
     def __call__(
         self,
         grammar: Grammar,
-        parents: Population,
-        mates: Population,
+        parents: Parents,
+        mates: Parents,
         rng: np.random.Generator,
         /,
     ) -> Population:

@@ -18,7 +18,9 @@ from gpcore.search.seams import Generation
 class Tournament:
     """The best of `size` programs drawn at random. Of equal losses the first drawn wins.
 
-    With `parsimony`, each node counts as that share of a program's loss, which must then be positive.
+    Under a survival rule that ranks the population, as `NSGA2` does, the best is the first in that ranking.
+    With `parsimony` it always compares losses, which must then be positive, and each node counts as that
+    share of a program's.
     """
 
     size: int = 5
@@ -31,8 +33,8 @@ class Tournament:
 
     def __call__(self, run: Generation, count: int) -> np.ndarray:
         winners = np.empty(count, np.int64)
-        losses = run.losses * np.exp(self.parsimony * run.population.sizes) if self.parsimony else run.losses
-        _tournaments(losses, int(self.size), winners, random_state(run.rng))
+        keys = run.losses * np.exp(self.parsimony * run.population.sizes) if self.parsimony else run.standing
+        _tournaments(keys, int(self.size), winners, random_state(run.rng))
         return winners
 
 

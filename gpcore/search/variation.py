@@ -1,6 +1,6 @@
 """Breeding: crossover and then mutation, within the grammar's limits."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,16 +11,17 @@ from gpcore.programs.population import Population
 from gpcore.programs.running.scratch import scratch_rows
 from gpcore.runtime.checks import require_integer, require_probability
 from gpcore.runtime.jit import inner_kernel, kernel
+from gpcore.search.custom_mutation import mutate_in_place, name_of
 from gpcore.search.draws import random_below, random_state, random_uniform
+from gpcore.search.families import Children, Origins
 from gpcore.search.grafting import fits, graft
 from gpcore.search.grammar import Grammar
-from gpcore.search.mutation import Mutations, mutate, random_point
+from gpcore.search.mutation import CUSTOM, KINDS, Mutations, mutate, random_kind, random_point
 
 _RATES = np.dtype(
     [
         *[(name, "f8") for name in ("crossover", "mutation", "inner_bias")],
         *[(name, "i8") for name in ("subtree_depth", "attempts", "clones")],
-        ("thresholds", "f8", (7,)),
     ],
     True,
 )
@@ -50,27 +51,39 @@ class TreeVariation:
         require_integer("attempts", self.attempts, 1)
         if not isinstance(self.clones, bool | np.bool_):
             raise ValueError(f"clones must be True or False, not {self.clones!r}")
-        self._rates  # noqa: B018 (now, since scikit-learn forbids a parameter to change during a fit)
+        self._rates, self._names  # noqa: B018 (now: scikit-learn forbids a parameter to change in a fit)
 
     @cached_property
-    def _rates(self) -> np.ndarray:
-        weights = np.cumsum(astuple(self.mutations))
+    def _rates(self) -> tuple[np.ndarray, np.ndarray]:
+        weights = np.cumsum(self.mutations.weights)
         rates = self.crossover, self.mutation, self.inner_bias, self.subtree_depth, self.attempts
-        return np.array([(*rates, self.clones, weights / weights[-1])], _RATES)
+        return np.array([(*rates, self.clones)], _RATES), weights / weights[-1]
+
+    @cached_property
+    def _names(self) -> tuple[str, ...]:
+        """By code: twice the place of the mutation among the kinds, from 1, and 1 more for a crossover."""
+        kinds = *KINDS, *map(name_of, self.mutations.custom)
+        return "copy", "crossover", *(name for kind in kinds for name in (kind, f"crossover + {kind}"))
 
     def __call__(
         self, grammar: Grammar, parents: Population, mates: Population, rng: np.random.Generator
     ) -> Population:
         parents, mates = parents.coded_for(grammar.custom), mates.coded_for(grammar.custom)
-        if len(parents) != len(mates):
-            raise ValueError(f"{len(parents)} parents need as many mates, not {len(mates)}")
-        nodes, starts = np.empty(len(parents) * grammar.max_size, NODE), np.empty(len(parents), np.int64)
+        if (count := len(parents)) != len(mates):
+            raise ValueError(f"{count} parents need as many mates, not {len(mates)}")
+        nodes = np.empty(count * grammar.max_size, NODE)
+        starts, codes = np.empty(count, np.int64), np.empty(count, np.int64)
         drafts = scratch_rows("drafts", 2, grammar.max_size + 4, NODE)
-        families = (parents.nodes, parents.starts), (mates.nodes, mates.starts), (nodes, starts)
-        if not _breed(families, self._rates, grammar.rules, drafts, grammar.new_sites(), random_state(rng)):
+        families = parents.nodes, parents.starts, mates.nodes, mates.starts, nodes, starts, codes
+        if not _breed(families, *self._rates, grammar.rules, drafts, grammar.new_sites(), random_state(rng)):
             raise ValueError(f"a parent has more than the grammar's {grammar.max_size} nodes")
         n_columns = max(grammar.n_columns, parents.n_columns, mates.n_columns)
-        return Population.unchecked(nodes, starts, n_columns, grammar.custom)
+        children = Population.unchecked(nodes, starts, n_columns, grammar.custom)
+        for kind, mutation in enumerate(self.mutations.custom, CUSTOM):
+            if len(due := np.flatnonzero(codes >> 1 == kind + 1)):
+                is_mutated = mutate_in_place(mutation, children[due], grammar, int(self.attempts), rng)
+                codes[due[~is_mutated]] &= 1
+        return Children.made(children, Origins(codes, self._names))
 
 
 # Where constants are fitted, small additions to a good parent pay better than large exchanges.
@@ -81,15 +94,21 @@ TUNED_VARIATION = TreeVariation(
 
 @kernel
 def _breed(
-    families: Any, rates: Any, rules: Any, drafts: np.ndarray, sites: np.ndarray, state: np.ndarray
+    families: Any,
+    rates: Any,
+    thresholds: np.ndarray,
+    rules: Any,
+    drafts: np.ndarray,
+    sites: np.ndarray,
+    state: np.ndarray,
 ) -> bool:
-    (parent_nodes, parents), (mate_nodes, mates), (out, starts) = families
+    parent_nodes, parents, mate_nodes, mates, out, starts, codes = families
     rate, rule, crossed, draft, at = rates[0], rules[0], drafts[0], drafts[1], 0
     for child in range(len(starts)):
         tree, mate = subtree(parent_nodes, parents[child]), subtree(mate_nodes, mates[child])
         if len(tree) > rule.max_size or (len(mate) > rule.max_size and not rate.clones):
             return False
-        point, piece, must_mutate = np.int64(0), tree, not rate.clones
+        point, piece, is_crossed, mutation = np.int64(0), tree, False, -1
         for _ in range(rate.attempts if random_uniform(state) < rate.crossover else 0):
             site = random_point(tree, rate.inner_bias, state)
             if rate.clones:
@@ -97,18 +116,23 @@ def _breed(
             else:
                 source = _unlike_point(mate, tree, site, rate.inner_bias, sites, state)
             if source >= 0 and fits(tree, site, subtree(mate, source), rule, sites):
-                point, piece, must_mutate = site, subtree(mate, source), False
+                point, piece, is_crossed = site, subtree(mate, source), True
                 break
-        if must_mutate or random_uniform(state) < rate.mutation:
+        if (not rate.clones and not is_crossed) or random_uniform(state) < rate.mutation:
             tree = crossed[: graft(tree, point, piece, crossed)]
             point, piece = np.int64(0), tree
             for _ in range(rate.attempts):
-                site, size = mutate(tree, draft, rate, rule, sites, state)
-                if size and fits(tree, site, draft[:size], rule, sites):
-                    point, piece = site, draft[:size]
+                kind = random_kind(thresholds, state)
+                if kind >= CUSTOM:  # it comes afterwards, so that no user's code is compiled into this kernel
+                    mutation = kind
                     break
-        starts[child] = at
-        at += graft(tree, point, piece, out[at:])
+                site, size = mutate(kind, tree, draft, rate, rule, sites, state)
+                if size and fits(tree, site, draft[:size], rule, sites):
+                    point, piece, mutation = site, draft[:size], kind
+                    break
+        starts[child], codes[child] = at, 2 * (mutation + 1) + is_crossed
+        size = graft(tree, point, piece, out[at:])
+        at += rule.max_size if mutation >= CUSTOM else size
     return True
 
 

@@ -8,12 +8,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from gpcore import (
+    NSGA2,
+    BestDistinct,
     Budget,
     Data,
     EpsilonLexicase,
     Grammar,
     History,
     LevenbergMarquardt,
+    MuPlusLambda,
     OutputObjective,
     Population,
     Program,
@@ -34,6 +37,15 @@ Y = X[:, 0] * np.sin(3 * X[:, 1]) + generator.normal(0, 0.1, len(X))
 OBJECTIVE = RegressionObjective(X, Y)
 PLAIN = Strategy(Grammar(4), population_size=50)
 TUNED = replace(PLAIN, tuner=LevenbergMarquardt(3))
+SURVIVALS = {
+    "mu + lambda": MuPlusLambda(5),
+    "best distinct": BestDistinct(12),
+    "loss and size": NSGA2(),
+    "with repeats": NSGA2(distinct=False),
+    "loss and age": NSGA2(["loss", "age"], newcomers=2),
+    "three objectives": NSGA2(["loss", "size", lambda run, programs: [each.depth for each in programs]]),
+    "function": lambda run, programs, losses: run.rng.integers(-len(losses), len(losses), 12),
+}
 each_strategy = pytest.mark.parametrize("strategy", [PLAIN, TUNED], ids=["plain", "tuned"])
 
 
@@ -75,6 +87,20 @@ def test_every_generation_is_valid_and_truly_scored(grammar, selection, tuner, e
     run = evolve(OBJECTIVE, strategy, Budget(generations=4), observers=[check], random_state=seed)
     assert run.front.best_loss == min(lowest)
     assert not elites or lowest == sorted(lowest, reverse=True)
+
+
+@pytest.mark.parametrize("survival", SURVIVALS, ids=str)
+@settings(max_examples=12)
+@given(grammar=grammars(), tuner=st.sampled_from([None, TUNED.tuner]), seed=seeds)
+def test_every_survivor_is_valid_and_truly_scored(survival, grammar, tuner, seed):
+    def check(run):
+        assert 1 <= len(run.population) <= 12
+        assert all(oracle.in_grammar(tree_of(program), grammar) for program in run.population)
+        assert_allclose(run.losses, OBJECTIVE.losses(run.population), rtol=1e-12)
+        assert survival == "function" or run.losses.min() == pytest.approx(run.front.best_loss)
+
+    strategy = Strategy(grammar, population_size=12, tuner=tuner, survival=SURVIVALS[survival])
+    evolve(OBJECTIVE, strategy, Budget(generations=4), observers=[check], random_state=seed)
 
 
 @each_strategy
@@ -125,7 +151,7 @@ def test_history_has_a_record_for_each_generation():
     history = History()
     run = search(observers=[history], generations=3)
     assert [record.generation for record in history] == [0, 1, 2, 3]
-    assert history[-1][1:] == (run.work.evaluations, run.best.loss, run.population.sizes.mean())
+    assert history[-1][1:4] == (run.work.evaluations, run.best.loss, run.population.sizes.mean())
 
 
 def test_every_seam_takes_plain_python():

@@ -1,7 +1,25 @@
+import pickle
+
 import numpy as np
 import pytest
 
-from gpcore import BestDistinct, Budget, Grammar, Population, RegressionObjective, Strategy, evolve, parse
+from gpcore import (
+    NSGA2,
+    BestDistinct,
+    Budget,
+    Genealogy,
+    Generational,
+    Grammar,
+    MuPlusLambda,
+    Population,
+    RegressionObjective,
+    Run,
+    Strategy,
+    Tournament,
+    evolve,
+    parse,
+    resume,
+)
 from gpcore.search.budget import Allowance, Work
 
 X = np.random.default_rng(0).uniform(1, 2, (30, 2))
@@ -53,3 +71,82 @@ def test_patience_counts_generations_since_the_last_real_gain(bests):
 def test_a_run_says_that_it_converged():
     run = search(None, Budget(generations=100, patience=3))
     assert run.stop_reason == "converged" and 3 <= run.work.generations < 100
+
+
+def test_mu_plus_lambda_keeps_the_best_of_parents_and_children():
+    def check(run):
+        assert run.losses.tolist() == sorted([*run.brood.losses, *run.brood.previous_losses])[:50]
+
+    assert search(MuPlusLambda(7), observers=[check]).work.candidates == 50 + 6 * 7
+
+
+def test_generational_is_what_elites_stands_for_and_a_user_can_wrap_it():
+    class Wrapped(Generational):
+        pass
+
+    short = evolve(
+        OBJECTIVE, Strategy(Grammar(2), population_size=50, elites=3), Budget(generations=6), random_state=0
+    )
+    assert (
+        list(short.population)
+        == list(search(Generational(3)).population)
+        == list(search(Wrapped(3)).population)
+    )
+
+
+def test_nsga2_keeps_the_whole_front_and_its_tournaments_follow_its_ranking():
+    run = search(NSGA2())
+    held = {*zip(run.population.sizes, run.losses, strict=True)}
+    assert {(program.size, loss) for program, loss in run.front} <= held
+    assert len(held) == 50 and run.losses.argmin() > 0
+    assert set(Tournament(2000)(run, 20)) == {0}
+
+
+def test_nsga2_counts_the_costs_of_operators():
+    programs, losses = Population(map(parse, ["sin(x0)", "x0*x1"])), np.ones(2)
+    run = Run(OBJECTIVE, Strategy(Grammar(2, operator_costs={"sin": 5})))
+    assert NSGA2()(run, programs, losses).tolist() == [1, 0]
+
+
+def test_nsga2_takes_a_users_objectives():
+    def uses_x1(run, programs):
+        return [1 in program.columns for program in programs]
+
+    assert all(program.columns != [1] for program in search(NSGA2([uses_x1], distinct=False)).population)
+    with pytest.raises(ValueError, match="objective '<lambda>' must give a number for each"):
+        search(NSGA2(["loss", lambda *_: [1]]))
+
+
+def test_a_programs_age_is_that_of_its_oldest_ancestor():
+    def check(run):
+        everyone, births = list(genealogy), []
+        for each in everyone:
+            births.append(min([each.generation, *(births[id] for id in (each.parent, each.mate) if id >= 0)]))
+        assert run.brood.ages[run.brood.kept].tolist() == [
+            run.generation - births[id] for id in genealogy.ids
+        ]
+        assert run.brood.ages[run.brood.kept].min() == 0  # a newcomer cannot be dominated by its elders
+
+    search(NSGA2(["loss", "age"], newcomers=5), observers=[genealogy := Genealogy(), check])
+
+
+def test_ages_survive_a_pickle_and_an_observer():
+    rule, half = NSGA2(["loss", "age"]), Budget(generations=3)
+    run = pickle.loads(pickle.dumps(search(rule, half, observers=[lambda run: None])))
+    assert list(resume(run, half).population) == list(search(rule).population)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: NSGA2("loss"), "objectives must"),
+        (lambda: NSGA2(["depth"]), "objectives must"),
+        (lambda: NSGA2(newcomers=-1), "newcomers"),
+        (lambda: MuPlusLambda(0), "children"),
+        (lambda: search(Generational(50)), "leaves room"),
+        (lambda: Strategy(Grammar(2), elites=5, survival=NSGA2()), "no effect"),
+    ],
+)
+def test_bad_rules_are_refused(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()

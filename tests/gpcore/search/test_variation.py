@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpcore import Grammar, Mutations, Population, TreeVariation, parse
+from gpcore.search.mutation import KINDS
 from tests import oracle
 from tests.strategies import grammars, population_of, seeds, tree_of, trees_in
 
-NONE = dict.fromkeys(asdict(Mutations()), 0)
+NONE = dict.fromkeys(KINDS, 0)
 STEPS = {
     kind: TreeVariation(crossover=0, mutation=1, mutations=Mutations(**NONE | {kind: 1})) for kind in NONE
 }
