@@ -7,6 +7,7 @@ from gpcore.interface.fit_plot import plot_fit
 from gpcore.interface.formula_model import FormulaMixin, FormulaModel
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.gaps import warn_of_gaps
+from gpcore.interface.genealogy import Genealogy
 from gpcore.interface.history import History
 from gpcore.interface.log_odds import LogOddsMixin
 from gpcore.interface.parameters import SearchParameters
@@ -26,6 +27,7 @@ __all__ = [
     "FormulaRegressor",
     "FrontMixin",
     "FrontTable",
+    "Genealogy",
     "History",
     "LoadedModel",
     "LogOddsMixin",

@@ -47,7 +47,7 @@ def plot_front(model: Any, X: Any = None, y: Any = None, *, axes: Axes | None = 
     axes.set(xlabel="Size", ylabel=front.loss_name.capitalize())
     axes.margins(0.07)
     axes.locator_params(axis="x", integer=True)
-    _scale_losses(axes, losses + others)
+    scale_losses(axes, losses + others)
     return _titled(axes, model)
 
 
@@ -63,7 +63,7 @@ def plot_history(model: Any, *, axes: Axes | None = None) -> Axes:
     axes.step(evaluations, losses, "o-", where="post", markersize=4, markevery=[-1])
     axes.set(xlabel="Evaluations", ylabel="Loss of the leading program", xlim=(0, None))
     axes.ticklabel_format(axis="x", scilimits=(0, 4), useMathText=True)
-    _scale_losses(axes, losses)
+    scale_losses(axes, losses)
     return axes
 
 
@@ -99,7 +99,7 @@ def new_figure(inches: tuple[float, float]) -> Figure:
     return pyplot.figure(figsize=inches, layout="constrained")
 
 
-def _scale_losses(axes: Axes, losses: Sequence[float]) -> None:
+def scale_losses(axes: Axes, losses: Sequence[float]) -> None:
     """Use a log scale for losses that span a decade and are not negative, with a place for an exact zero."""
     positive = [loss for loss in losses if 0 < loss < np.inf]
     if positive and 0 < 10 * min(losses) < max(positive):
