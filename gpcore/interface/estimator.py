@@ -129,7 +129,7 @@ class SearchEstimator(MeasuredRows, PicklesFunctions, SearchParameters, ABC):
         strategy = self._strategy(objective.data)
         if guesses:
             strategy = replace(strategy, initializer=WithGuesses(guesses, strategy.initializer))
-        self.history_: Any = History()
+        self.history_: Any = History(brief=True)
         return Run(objective, strategy, self._generator())
 
     def _earlier_programs(self) -> list[Program]:
