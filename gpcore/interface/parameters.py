@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -86,6 +87,7 @@ class SearchParameters(GroupedParameters):
 
     def _check_settings(self) -> None:
         """Refuse now what the search would meet only later, or never."""
+        self.__dict__.pop("_grammars", None)  # the last fit's, whose parameters may have changed
         thread_count(self.n_jobs)
         checked_dtype(self.dtype)
         if not isinstance(self.callbacks, Sequence) or not all(map(callable, self.callbacks)):
@@ -119,21 +121,30 @@ class SearchParameters(GroupedParameters):
         )
         return self._default_budget if budget == Budget() else budget
 
+    @cached_property
+    def _grammars(self) -> dict[int, Grammar]:
+        """Those of this fit, by their number of columns."""
+        return {}
+
     def _grammar(self, n_columns: int) -> Grammar:
         if (given := (self.strategy or {}).get("grammar")) is None:
-            return Grammar(n_columns, self.operators, **{name: getattr(self, name) for name in _RULES})
+            if n_columns not in self._grammars:
+                rules = {name: getattr(self, name) for name in _RULES}
+                self._grammars[n_columns] = Grammar(n_columns, self.operators, **rules)
+            return self._grammars[n_columns]
         if not isinstance(given, Grammar) or given.n_columns > n_columns:
             raise ValueError(f"the grammar in strategy must be a Grammar of at most {n_columns} columns")
         return given
 
     def _strategy(self, data: Data) -> Strategy:
         require_integer("constant_steps", self.constant_steps, 0)
-        if self._grammar(data.X.shape[1]).constants is None and not self.guesses:
+        grammar = self._grammar(data.X.shape[1])
+        if grammar.constants is None and not self.guesses:
             self._refuse("with constants=None", constant_steps=0)
             if (self.strategy or {}).get("tuner"):
                 raise ValueError("a tuner has no effect with constants=None: leave it out of strategy")
         strategy = Strategy(
-            self._grammar(data.X.shape[1]),
+            grammar,
             population_size=self.population_size,
             selection=Tournament(self.tournament_size),
             variation=TUNED_VARIATION if self.constant_steps else TreeVariation(),
