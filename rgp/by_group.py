@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gpcore import Data, Grammar, Program, clock
+from gpcore import Context, Data, Grammar, Program, Work, clock, within
 from gpcore.choosing import Contested, GroupContest
 from gpcore.fitting import GroupFitter
 from rgp.estimator import RGPEstimator
@@ -40,7 +40,7 @@ class GroupSearch:
         rng: np.random.Generator,
     ) -> None:
         self.history: list[Any] = []
-        self.n_candidates, self.stop_reason = 0, "stages"
+        self.n_candidates, self._n_generations, self.stop_reason = 0, 0, "stages"
         self._model, self._guesses, self._rng, self._tally = model, guesses, rng, fitter.pooled.tally
         self._limits = {name: limit for name, limit in limits.items() if limit is not None}
         self._started, self._allowed = clock(), 1.0
@@ -108,6 +108,14 @@ class GroupSearch:
             sizes = means(abs(data.y))
             yield replace(plain, y=data.y / np.where(sizes > 0, sizes, 1), sigma=0.0), "squared", None
 
+    def _context(self, data: Data) -> Context:
+        """Say where the next search stands. The column of labels stands in for the groups' own values."""
+        fitter = self._contest.fitter
+        columns = self._columns + [fitter.column] * (data.X.shape[1] - len(self._columns))
+        earlier = Work(self._n_generations, self.n_evaluations, self.n_candidates)
+        inputs = tuple(map(Program.variable, columns))
+        return Context(stage=len(self.history), earlier=earlier, data=fitter.data, inputs=inputs)
+
     def _search(self, data: Data, loss: Any, own_values: np.ndarray | None) -> None:
         left = self._left()
         if ended := [name for name, amount in left.items() if amount <= 1e-9]:
@@ -122,7 +130,10 @@ class GroupSearch:
         inwards = {column: Program.variable(place) for place, column in enumerate(read)}
         guesses = [guess.substitute(inwards) for guess in self._guesses]
         seed = int(self._rng.integers(2**32))
-        search = replace(self._model, loss=loss, guesses=guesses, random_state=seed, **limits)
+        callbacks = within(self._context(data), self._model.callbacks)
+        search = replace(
+            self._model, loss=loss, guesses=guesses, callbacks=callbacks, random_state=seed, **limits
+        )
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are of other rows
             if data.sigma:
                 search.fit(data.X, data.y, sigma=data.sigma / np.sqrt(data.weights))
@@ -130,6 +141,7 @@ class GroupSearch:
                 search.fit(data.X, data.y, data.weights)
         self.history += search.history_
         self.n_candidates += search.n_candidates_
+        self._n_generations += search._work.generations
         self._tally.evaluations += search.n_evaluations_
         self.stop_reason = (
             "noise" if search.stop_reason_ == "exact" else search.stop_reason_

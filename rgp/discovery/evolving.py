@@ -10,6 +10,7 @@ import numpy as np
 
 from gpcore import (
     Elite,
+    Generational,
     Grammar,
     LevenbergMarquardt,
     Mutations,
@@ -134,7 +135,8 @@ def _strategy(view: View, guesses: Sequence[Program]) -> Strategy:
     grammar = _grammar(view, max(int(rng.integers(*PROGRAM_SIZES)), room))
     # Stages cost about the same, whatever their rows and fitting.
     effort = rng.choice(EFFORTS) / (1 + view.fits_constants) * min(1.0, (FEW_ROWS / len(view.data)) ** 0.5)
-    population_size = max(int(base.population_size * effort), min(base.population_size, 50), base.elites + 1)
+    n_elites = base.survival_rule.elites if isinstance(base.survival_rule, Generational) else 0
+    population_size = max(int(base.population_size * effort), min(base.population_size, 50), n_elites + 1)
     guesses = list(compress(guesses, grammar.within_limits(guesses)))
     copies = max(1, population_size // (10 * len(guesses) or 1))  # a tenth of the population
     selection, tuner = base.selection, base.tuner if view.fits_constants else None
@@ -155,8 +157,7 @@ def _strategy(view: View, guesses: Sequence[Program]) -> Strategy:
         selection=selection,
         variation=base.variation if "variation" in given else _variation(view),
         tuner=tuner,
-        elites=base.elites,
-        survival=base.survival,
+        survival=base.survival_rule,
         hall_of_fame_size=0,
     )
 

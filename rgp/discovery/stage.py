@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpcore import Budget, Observer, Population, Program, Rewriter, clock
+from gpcore import Budget, Context, Observer, Population, Program, Rewriter, clock, within
 from gpcore.choosing import Candidate
 from rgp.discovery.coordinates import Coordinates, draw_coordinates
 from rgp.discovery.guide import Guide, split
@@ -81,12 +81,13 @@ class DiscoveryStage:
     def _view(self, problem: Problem, budget: Budget, observers: Sequence[Observer]) -> View:
         rng = np.random.default_rng(self.seed)
         for_searching = budget.max_evaluations and budget.max_evaluations // 2 + 1  # the rest is for scoring
+        coordinates = self._coordinates(problem, rng)
         return View(
-            coordinates=self._coordinates(problem, rng),
+            coordinates=coordinates,
             snapshot=self.snapshot,
             breeding=self.breeding,
             budget=replace(budget, generations=self.breeding.generations, max_evaluations=for_searching),
-            observers=observers,
+            observers=within(Context(data=problem.data, inputs=tuple(coordinates.inputs)), observers),
             rng=rng,
             fits_constants=self.fits_constants,
         )
