@@ -56,9 +56,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
         cluster. It affects the result, and the workers do not. By default 12, and 1 for standard GP
     max_candidates : a limit on the programs made, repeats included
+    target_loss : the paper's threshold epsilon: stop after the stage in which the best loss falls to it
     discovery : the levers of the default search, whose limits apply to the whole formula;
         True for `Discovery()`, and None or False for stages of standard GP, as published
-    pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
+    pool : a `PoolSettings`, with the rules that mine, rank and restart; `rgp.ABLATIONS` has the paper's five
     initial_candidates : the paper's B_init, the programs built for a stage's first population
 
     Only stages of standard GP take:
@@ -84,6 +85,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     stages: int | None = None
     stages_per_round: int | None = None
     max_candidates: int | None = None
+    target_loss: float | None = None
     pool: PoolSettings | None = None
     initial_candidates: int | None = None
     stage_patience: int | None = None
@@ -91,7 +93,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     objective: Callable[[Data], Objective] | None = None
     discovery: Discovery | bool | None = True
 
-    _limits = ("stages", "max_evaluations", "max_candidates", "max_time")
+    _limits = ("stages", "max_evaluations", "max_candidates", "max_time", "target_loss")
 
     @property
     def _predictor(self) -> Any:
@@ -131,14 +133,12 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         for name in "stages", "stages_per_round", "initial_candidates", "stage_patience":
             if getattr(self, name) is not None:
                 require_integer(name, getattr(self, name), 1)
-        return Budget(
-            max_evaluations=self.max_evaluations, max_candidates=self.max_candidates, max_time=self.max_time
-        )
+        return Budget(**{name: limit for name, limit in self._limit_values.items() if name != "stages"})
 
     @property
     def _max_stages(self) -> int | None:
         default = policy.STAGES if self._discovers else _STANDARD_STAGES
-        return self.stages or (default if self._budget() == Budget() else None)
+        return self.stages or (default if self._budget() == Budget(target_loss=self.target_loss) else None)
 
     def _objective(self, data: Data) -> Objective:
         if self.objective is not None:

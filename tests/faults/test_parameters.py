@@ -47,6 +47,7 @@ CHANGES = {
     "stages_per_round": 2,
     "stage_patience": 1,
     "max_candidates": 70,
+    "target_loss": 1e9,
     "pool": PoolSettings(injection_rate=1, exploited=1),
     "pool__injection_rate": 0.05,
     "initial_candidates": 200,
