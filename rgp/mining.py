@@ -28,6 +28,11 @@ def rank(pieces: Iterable[Piece]) -> list[Piece]:
     return sorted(pieces, key=lambda piece: (-piece.program.size, -piece.quality, -piece.recurrence))
 
 
+def rank_by_quality(pieces: Iterable[Piece]) -> list[Piece]:
+    """Order pieces by quality, then size, then recurrence: the rule that section 4.2 argues against."""
+    return sorted(pieces, key=lambda piece: (-piece.quality, -piece.program.size, -piece.recurrence))
+
+
 def prune(ranked: Iterable[Piece], count: int) -> list[Program]:
     """Keep the first `count` pieces that are not part of one kept before."""
     kept: list[Program] = []

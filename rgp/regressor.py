@@ -27,7 +27,11 @@ class RGPRegressor(ByGroup, RGPEstimator):
 
     @classmethod
     def paper(cls, **parameters: Any) -> Self:
-        """Return the published algorithm under the standard recovery protocol, with any parameter changed."""
+        """Return the published algorithm under the standard recovery protocol, with any parameter changed.
+
+        Its pool follows the authors' code, which offers a stage's best 30 programs to the hall of fame and
+        mines the best 20 there. Algorithm 1 offers one and mines all: pass `pool=rgp.ALGORITHM_1` for that.
+        """
         mutations = Mutations(constant=float(parameters.get("constants") is not None))
         variation = TreeVariation(crossover=0.5, mutation=0.5, mutations=mutations, inner_bias=0)
         published: dict[str, Any] = {
@@ -57,7 +61,7 @@ class RGPRegressor(ByGroup, RGPEstimator):
 
     def _fit_by_group(self, X: Any, y: Any, sample_weight: Any, sigma: Any) -> None:
         self._check_settings()
-        self._refuse("beside by", warm_start=False, checkpoint=None, objective=None)
+        self._refuse("beside by", warm_start=False, checkpoint=None, objective=None, target_loss=None)
         if not (self.discovery and self.constant_steps and self.constants) or "grammar" in (
             self.strategy or ()
         ):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Allowance, Budget, Objective, Observer, Program, Work, Workers
+from gpcore import Allowance, Budget, Context, Objective, Observer, Program, Work, Workers, within
 from rgp.pool import Memory, Pool
 from rgp.stages import Outcome, Planner, Stage
 
@@ -72,7 +72,9 @@ class Reinforcement:
                 if sent and workers.work_until(oldest := sent.popleft(), lambda: allowance.seconds_left):
                     outcome = oldest.result()
                 else:
-                    outcome = self._round[0][1](self.objective, self._share(allowance), observers, n_jobs)
+                    context = Context(stage=len(self.history), earlier=self.work, best_loss=self.best_loss)
+                    watching = within(context, observers)
+                    outcome = self._round[0][1](self.objective, self._share(allowance), watching, n_jobs)
                 self._merge(outcome)
                 if reason := self._stop_reason(outcome, allowance, last_stage):
                     return reason
@@ -89,8 +91,8 @@ class Reinforcement:
             self._round.append((pool, self.planner.plan(self.objective, pool, self.rng)))
 
     def _share(self, allowance: Allowance) -> Budget:
-        """Return the budget of the next stage."""
-        rest, most = allowance.rest(), self.planner.most_work
+        """Return the budget of the next stage. The target is tested between stages, as in Algorithm 1."""
+        rest, most = replace(allowance.rest(), target_loss=None), self.planner.most_work
         if self.stages_per_round == 1:
             return rest
         evaluations, candidates = (n and min(n, most) for n in (rest.max_evaluations, rest.max_candidates))

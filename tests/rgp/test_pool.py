@@ -7,7 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpcore import Elite, Grammar, Nesting, Population, parse
-from rgp import ABLATIONS, Enumeration, Explorer, Memory, Piece, Pool, PoolSettings, inject, mine, prune, rank
+from rgp import (
+    ABLATIONS,
+    Enumeration,
+    Explorer,
+    Memory,
+    Piece,
+    Pool,
+    PoolSettings,
+    inject,
+    mine,
+    prune,
+    rank,
+    rank_by_quality,
+)
 from tests import oracle
 from tests.strategies import grammars, population_of, program_of, seeds, tree_of, trees_in
 
@@ -137,3 +150,26 @@ def test_a_tree_stays_as_it_was_when_no_attempt_is_valid(rng):
 def test_bad_settings_are_named(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         PoolSettings(**bad)
+
+
+def test_ranking_by_quality_prefers_a_short_good_piece():
+    short, long = Piece(parse("x0*x0"), -1.0, 0.1), Piece(parse("sin(x0*x0)"), -2.0, 0.9)
+    assert rank([short, long]) == [long, short] and rank_by_quality([long, short]) == [short, long]
+
+
+def test_mining_ranking_and_restarts_follow_the_users_rules(rng):
+    def whole_elites(elites, sizes):
+        return (Piece(program, -loss, 1.0) for program, loss in elites)
+
+    rules = {"mining": whole_elites, "ranking": reversed, "restart": lambda memory: memory.age == 2}
+    memory = remembering(PoolSettings(exploited=1, mined=None, **rules))
+    pools = [memory.next_pool(rng).exploitation for _ in range(5)]
+    worst, best = (ELITES[-1].program,), (ELITES[0].program,)
+    assert pools == [worst, worst, (), best, ()] and memory.restarts == 2
+
+
+@pytest.mark.parametrize("rule", ["mining", "ranking"])
+@pytest.mark.parametrize("pieces", [None, [parse("x0")], [Piece(parse("x7"), 0, 0)]])
+def test_a_rule_that_gives_no_pieces_of_this_search_is_named(rule, pieces, rng):
+    with pytest.raises((TypeError, ValueError), match=f"the pool's {rule}"):
+        remembering(PoolSettings(**{rule: lambda *_: pieces})).next_pool(rng)

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from gpcore import Budget, Grammar, Population, RegressionObjective, Strategy, evolve, parse
 from laser import LearnerObjective
-from rgp import RGPRegressor, SubexpressionTracker
+from rgp import ALGORITHM_1, RGPRegressor, SubexpressionTracker, estimator
 
 X = np.random.default_rng(0).uniform(-1, 1, (20, 1))
 NOISE = np.random.default_rng(1).normal(size=20)
@@ -111,3 +111,27 @@ def test_an_exact_program_with_an_infinite_part_gives_an_exact_model():
     model = RGPRegressor.paper(guesses=[guess], population_size=10, stages=1, generations=1, random_state=0)
     model.fit(x[:, None], np.log(x + 1))
     assert model.stop_reason_ == "exact" and str(model.formula_) == "log(x0 + 1)"
+
+
+@pytest.mark.parametrize("make", [RGPRegressor.paper, RGPRegressor])
+def test_the_search_stops_after_the_first_stage_that_meets_the_threshold(make):
+    y, quick = np.sinh(3 * X[:, 0]), {"population_size": 50, "generations": 3, "stages": 8, "random_state": 0}
+    losses = [record.best_loss for record in make(**quick).fit(X, y).history_]
+    model = make(target_loss=min(losses[:5]), **quick).fit(X, y)
+    assert model.stop_reason_ == "target_loss" and len(model.history_) == np.argmin(losses[:5]) + 1
+
+
+def test_a_threshold_alone_leaves_the_default_limit_in_force(monkeypatch):
+    monkeypatch.setattr(estimator, "_STANDARD_STAGES", 3)
+    model = RGPRegressor(discovery=None, target_loss=0, population_size=5, generations=0, random_state=0)
+    assert (model.fit(X, NOISE).stop_reason_, len(model.history_)) == ("stages", 3)
+
+
+def test_algorithm_1_offers_one_elite_a_stage():
+    def count_elites(memory):
+        counts.append(len(memory.hall_of_fame))
+
+    counts = []
+    model = RGPRegressor.paper(pool=ALGORITHM_1, stages=4, population_size=50, generations=5, random_state=0)
+    model.set_params(pool__restart=count_elites).fit(X, NOISE)
+    assert counts == [1, 2, 3]
