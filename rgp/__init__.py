@@ -8,8 +8,8 @@ from rgp.discovery.settings import Discovery
 from rgp.discovery.view import View
 from rgp.enumeration import Enumeration, Explorer
 from rgp.injection import Injection, inject
-from rgp.mining import Piece, mine, prune, rank
-from rgp.pool import ABLATIONS, Memory, Pool, PoolSettings
+from rgp.mining import Piece, mine, prune, rank, rank_by_quality
+from rgp.pool import ABLATIONS, ALGORITHM_1, Memory, Pool, PoolSettings, is_stagnant
 from rgp.reinforcement import Reinforcement, StageRecord
 from rgp.standard import StandardPlanner
 from rgp.tracking import SubexpressionTracker
@@ -22,6 +22,7 @@ _ESTIMATOR_MODULES = {"RGPClassifier": "rgp.classifier", "RGPRegressor": "rgp.re
 
 __all__ = [
     "ABLATIONS",
+    "ALGORITHM_1",
     "Discovery",
     "Enumeration",
     "Explorer",
@@ -39,9 +40,11 @@ __all__ = [
     "SubexpressionTracker",
     "View",
     "inject",
+    "is_stagnant",
     "mine",
     "prune",
     "rank",
+    "rank_by_quality",
 ]
 
 
