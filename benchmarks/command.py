@@ -15,6 +15,7 @@ from benchmarks.recovery import Rule
 from benchmarks.reports.protocol import protocol_report
 from benchmarks.runner import complete_runs, recorded_runs
 from benchmarks.suites import SUITES
+from benchmarks.user_file import experiment_in_file, is_file_choice
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -23,17 +24,29 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.experiment is None and not (options.methods and options.problems):
         parser.error("name an experiment, or give both --methods and --problems; --help lists them")
-    base = experiments.get(options.experiment, Experiment(methods=[], problems=[]))
     try:
-        print(_run_and_report(_with_overrides(base, options), options))
+        name, base = _chosen(options.experiment, experiments)
+        print(_run_and_report(_with_overrides(base, options), options.results / name, options))
     except (ValueError, OSError, ModuleNotFoundError) as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:
         sys.exit("Interrupted. The same command resumes, and --report-only shows the finished runs.")
 
 
-def _run_and_report(experiment: Experiment, options: argparse.Namespace) -> str:
-    folder = options.results / (options.experiment or "custom")
+def _chosen(choice: str | None, experiments: dict[str, Experiment]) -> tuple[str, Experiment]:
+    """Return the name of the experiment's folder, and the experiment."""
+    if choice is None:
+        return "custom", Experiment(methods=[], problems=[])
+    if is_file_choice(choice):
+        return experiment_in_file(choice)
+    if choice not in experiments:
+        raise ValueError(
+            f"Unknown experiment {choice!r}: give a .py file, or one of {', '.join(experiments)}"
+        )
+    return choice, experiments[choice]
+
+
+def _run_and_report(experiment: Experiment, folder: Path, options: argparse.Namespace) -> str:
     runs, path = experiment.runs(), folder / "runs.jsonl"
     if options.report_only:
         records = recorded_runs(runs, path)
@@ -90,7 +103,9 @@ def _parser(experiments: dict[str, Experiment]) -> argparse.ArgumentParser:
         epilog=f"experiments:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("experiment", nargs="?", choices=experiments, metavar="experiment", help="see below")
+    parser.add_argument(
+        "experiment", nargs="?", help="a name from below, or your own FILE.py or FILE.py:NAME"
+    )
 
     add = parser.add_argument_group("what to run; each overrides the experiment's own").add_argument
     add("--methods", nargs="+", help=f"{', '.join(METHODS)}, or a path such as 'sklearn.svm:SVR(C=10)'")

@@ -1,6 +1,7 @@
-"""Methods: scikit-learn regressors, named by import path so that they load only where they run."""
+"""Methods: scikit-learn regressors. Ours are named by import path, so that they load only where they run."""
 
 import ast
+import copy
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -14,14 +15,14 @@ from rgp import RGPRegressor
 
 @dataclass(frozen=True)
 class Method:
-    """`path` names a class or a function that takes `parameters` and returns a regressor.
+    """`path` is a class or a function that takes `parameters` and returns a regressor, or its import path.
 
     `extras` maps the fitted regressor and its rows to further fields of the run's record.
     `requires` names an optional package, without which the method is skipped.
     """
 
     name: str
-    path: str
+    path: str | Callable[..., Any]
     parameters: Mapping[str, Any] = field(default_factory=dict)
     extras: Callable[[Any, Split], Mapping[str, Any]] | None = None
     requires: str | None = None
@@ -37,7 +38,8 @@ class Method:
     def build(self, seed: int = 0) -> Any:
         """A new regressor, with every `random_state` in it, a pipeline's too, set to the seed."""
         try:
-            regressor = pkgutil.resolve_name(self.path)(**self.parameters)
+            make = pkgutil.resolve_name(self.path) if isinstance(self.path, str) else self.path
+            regressor = make(**copy.deepcopy(self.parameters))  # no observer may see two runs
             names = regressor.get_params()
         except (ImportError, AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"Cannot build the method {self.name} from {self.path}: {error}") from error

@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 import time
 import traceback
 import warnings
@@ -27,8 +28,10 @@ from benchmarks.records import Record
 from benchmarks.recovery import Rule, Verdict, judge, judge_submission
 from benchmarks.srbench import harness_text
 from gpcore import SearchEstimator, parse
+from gpcore.interface.fingerprints import fingerprint
 
 _RECORDED_PACKAGES = ("gpcore", "numpy", "numba", "scipy", "scikit-learn", "sympy")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class Fit(NamedTuple):
@@ -193,13 +196,9 @@ def _plain_value(value: object) -> Any:
 
 
 def _lasting_repr(parameter: object) -> str:
-    text = repr(parameter)
-    if " at 0x" in text:
-        raise ValueError(
-            f"The parameter {text} prints differently in each process, so its runs could not be resumed."
-            " Build the regressor in a function, and give that function's import path as the method."
-        )
-    return text
+    """A function prints with its address, which the next process would not know: its contents stand in."""
+    text, n_addresses = _ADDRESS.subn("", repr(parameter))
+    return f"{text} {fingerprint(parameter)[:16]}" if n_addresses else text
 
 
 @cache

@@ -18,7 +18,7 @@ WITH_OPERON = {
 @pytest.mark.parametrize("name", WITH_OPERON)
 def test_operon_has_our_operators_and_limits(name):
     methods = WITH_OPERON[name]
-    ours = (methods.get("gp") or methods.get("rgp") or METHODS["rgp"]).build()
+    ours = (methods.get("gp") or methods.get("rgp") or methods.get("rgp-paper") or METHODS["rgp"]).build()
     operon = methods["operon"].parameters
     assert set(operon["allowed_symbols"].split(",")) == {*ours.operators, "constant", "variable"}
     assert operon["max_length"] == operon["max_depth"] == ours.max_size and ours.max_depth is None

@@ -2,7 +2,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pytest
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.pipeline import make_pipeline
@@ -85,8 +84,10 @@ def test_each_setting_changes_the_key_but_the_suite_does_not():
 
 
 def test_a_parameter_with_no_lasting_text_is_refused():
-    with pytest.raises(ValueError, match="could not be resumed"):
-        _ = Run(GUESS.variant("guess", text=lambda: 0), PRODUCT, seed=0).key
+    keys = [
+        Run(GUESS.variant("guess", text=f), PRODUCT, seed=0).key for f in (lambda: 0, lambda: 0, lambda: 1)
+    ]
+    assert keys[0] == keys[1] != keys[2]
 
 
 def test_seeds_are_the_outermost_loop():
