@@ -12,6 +12,7 @@ from bench.cases.noise import noise
 from bench.cases.operators import custom, operators
 from bench.cases.prediction import models, predict
 from bench.cases.real_data import real_data
+from bench.cases.research import nsga2, nsga2_deap, research
 from bench.cases.runs import python_peers, runs, threads, tuned_runs
 from bench.cases.scaling import scaling
 from bench.cases.stages import default_rgp, published_rgp
@@ -40,6 +41,9 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "runs": runs,
     "tuned-runs": tuned_runs,
     "python-peers": python_peers,
+    "nsga2": nsga2,
+    "nsga2-deap": nsga2_deap,
+    "research": research,
     "threads": threads,
     "workers": workers,
     "cluster": cluster,

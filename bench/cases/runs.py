@@ -12,12 +12,12 @@ from bench.searches import WITH_FUNCTIONS, agreement, friedman, our_search
 def runs(options: Options) -> Iterator[Comparison]:
     """Population 1,000, 50 generations, size 50, no constant fitting."""
     for n_rows, seeds in options.pick([(20, 9), (700, 5), (10_000, 3)], [(20, 1)]):
-        yield _beside_operon(n_rows, seeds, _settings(options))
+        yield _beside_operon(n_rows, seeds, run_settings(options))
 
 
 def tuned_runs(options: Options) -> Iterator[Comparison]:
     """The same runs, with 5 steps of constant fitting on both sides."""
-    yield _beside_operon(options.pick(700, 20), 3, _settings(options) | {"constant_steps": 5})
+    yield _beside_operon(options.pick(700, 20), 3, run_settings(options) | {"constant_steps": 5})
 
 
 def python_peers(options: Options) -> Iterator[Comparison]:
@@ -44,13 +44,13 @@ def threads(options: Options) -> Iterator[Comparison]:
     n_rows = options.pick(10_000, 100)
     agrees = agreement()
     two, one = (
-        our_search(friedman(n_rows), describe=agrees, n_jobs=n_jobs, **_settings(options))
+        our_search(friedman(n_rows), describe=agrees, n_jobs=n_jobs, **run_settings(options))
         for n_jobs in (2, 1)
     )
     yield Comparison(f"{n_rows:,} rows", {"2 threads": two}, {"1 thread": one}, repeats=7)
 
 
-def _settings(options: Options) -> dict[str, Any]:
+def run_settings(options: Options) -> dict[str, Any]:
     return {
         "operators": WITH_FUNCTIONS,
         "population_size": options.pick(1000, 20),

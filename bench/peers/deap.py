@@ -2,7 +2,7 @@
 
 import operator
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,15 +14,24 @@ from bench.comparison import Figures, Trial, timed
 from bench.searches import Problem, Split, searched
 from gpcore import Grammar, Population
 
+_WORST_LOSS = 1e300
+
 
 class _Loss(base.Fitness):
     weights = (-1.0,)
+
+
+class _LossAndSize(base.Fitness):
+    weights = (-1.0, -1.0)
 
 
 class _Individual(gp.PrimitiveTree):
     def __init__(self, nodes: Any) -> None:
         super().__init__(nodes)
         self.fitness = _Loss()
+
+
+_Breeder = Callable[[list[_Individual]], list[_Individual]]
 
 
 @dataclass
@@ -46,24 +55,65 @@ class Regressor:
         def scored(individuals: list[_Individual]) -> list[_Individual]:
             for individual in individuals:
                 if not individual.fitness.valid:
-                    individual.fitness.values = (_fit_line(self._output(individual, columns), y)[0],)
+                    self._note(individual, _fit_line(self._output(individual, columns), y)[0])
             return individuals
 
         population = scored(
             [_Individual(gp.genHalfAndHalf(self.primitives, 1, 5)) for _ in range(self.population_size)]
         )
-        for _ in range(self.generations):
-            parents = tools.selTournament(population, self.population_size - 1, self.tournament_size)
-            children = algorithms.varAnd(parents, toolbox, self.crossover, self.mutation)
-            population = tools.selBest(population, 1) + scored(children)
+        population = self._evolved(
+            population,
+            lambda parents: scored(algorithms.varAnd(parents, toolbox, self.crossover, self.mutation)),
+        )
         self.population, [self.best] = population, tools.selBest(population, 1)
         _, self.slope, self.intercept = _fit_line(self._output(self.best, columns), y)
+
+    def _note(self, individual: _Individual, loss: float) -> None:
+        individual.fitness.values = (loss,)
+
+    def _evolved(self, population: list[_Individual], bred: _Breeder) -> list[_Individual]:
+        for _ in range(self.generations):
+            parents = tools.selTournament(population, self.population_size - 1, self.tournament_size)
+            population = tools.selBest(population, 1) + bred(parents)
+        return population
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.slope * self._output(self.best, X.T) + self.intercept
 
     def _output(self, individual: _Individual, columns: np.ndarray) -> np.ndarray:
         return np.broadcast_to(gp.compile(individual, self.primitives)(*columns), columns.shape[1])
+
+
+@dataclass
+class ParetoRegressor(Regressor):
+    """NSGA-II with DEAP's crowded tournaments of two, and its logarithmic sort."""
+
+    distinct: bool = True
+
+    def _note(self, individual: _Individual, loss: float) -> None:
+        # Its sort takes means of losses, which must be finite.
+        individual.fitness = _LossAndSize((min(loss, _WORST_LOSS), len(individual)))
+
+    def _evolved(self, population: list[_Individual], bred: _Breeder) -> list[_Individual]:
+        population = self._survivors(population)
+        for _ in range(self.generations):
+            population = self._survivors(
+                bred(tools.selTournamentDCD(population, len(population))) + population
+            )
+        return population
+
+    def _survivors(self, rivals: list[_Individual]) -> list[_Individual]:
+        firsts: dict[Any, _Individual] = {}
+        repeats = [each for each in rivals if firsts.setdefault(each.fitness.values, each) is not each]
+        kept: list[_Individual] = []
+        for group in ([*firsts.values()], repeats) if self.distinct else (rivals,):
+            if group and len(kept) < self.population_size:
+                kept += tools.selNSGA2(group, self.population_size - len(kept), nd="log")
+        return kept
+
+
+def pareto_search(problem: Problem, **settings: Any) -> Trial:
+    return searched(problem, partial(ParetoRegressor, **settings), _describe)
 
 
 def search(problem: Problem, **settings: Any) -> Trial:
