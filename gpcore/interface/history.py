@@ -7,7 +7,7 @@ import numpy as np
 
 from gpcore.programs.running.evaluation import evaluate
 from gpcore.search.cache import hashes
-from gpcore.search.run import Run
+from gpcore.search.run import Run, spaced_rows
 
 _PROBED_ROWS = 32  # programs that agree on so many seldom differ elsewhere
 _TELLING_BITS = 30  # of an output, about nine digits; one formula, written in two ways, differs in the rest
@@ -55,7 +55,7 @@ class History(list[Any]):
 
 def _n_distinct_outputs(run: Run) -> int:
     """All programs that are not finite on the probed rows count as one."""
-    outputs = evaluate(run.population, run.probe_rows(_PROBED_ROWS)[1])
+    outputs = evaluate(run.population, spaced_rows(run.objective.data.X, _PROBED_ROWS))
     outputs[~np.isfinite(outputs).all(axis=1)] = np.inf
     dropped = np.finfo(np.float64).nmant - _TELLING_BITS
     rounded = ((outputs + 0.0).view(np.int64) + (1 << dropped - 1)) >> dropped  # adding 0 makes -0 into 0

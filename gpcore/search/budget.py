@@ -25,11 +25,13 @@ class Work:
     generations: int = 0
     evaluations: int = 0
     candidates: int = 0
+    starts: int = 0  # first populations, which are not counted as generations
 
     def __iadd__(self, other: Work) -> Work:
         self.generations += other.generations
         self.evaluations += other.evaluations
         self.candidates += other.candidates
+        self.starts += other.starts
         return self
 
 

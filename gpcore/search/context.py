@@ -19,6 +19,7 @@ class Context:
     best_loss: float = math.inf  # of those stages, as the whole search measures it
     data: Data | None = None  # the user's rows, if the run has others
     inputs: tuple[Program, ...] | None = None  # the run's columns, as programs in the user's
+    is_one_stage: bool = False  # any stages inside it are its own steps, whose numbers and losses do not show
 
     def outward(self, program: Program) -> Program:
         """Return one of the run's programs in the user's columns."""
@@ -28,9 +29,9 @@ class Context:
         earlier = replace(outer.earlier)
         earlier += self.earlier
         return Context(
-            stage=outer.stage + self.stage,
+            stage=outer.stage + (0 if outer.is_one_stage else self.stage),
             earlier=earlier,
-            best_loss=min(outer.best_loss, self.best_loss),
+            best_loss=outer.best_loss if outer.is_one_stage else min(outer.best_loss, self.best_loss),
             data=outer.data or self.data,
             inputs=outer.inputs if self.inputs is None else tuple(map(outer.outward, self.inputs)),
         )

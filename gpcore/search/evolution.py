@@ -70,13 +70,14 @@ def resume(
 
 
 def _generation(run: Run, score: Scorer) -> None:
-    run.brood = None  # its memory serves the next one
-    brood = _children(run) if len(run.population) else _founders(run)
+    run.brood, is_bred = None, len(run.population) > 0  # the last brood's memory serves the next
+    brood = _children(run) if is_bred else _founders(run)
     brood.note_scores(*score(brood.children))
     run.brood = brood
     brood.survivors, run.losses = survivors(run.strategy.survival_rule, run, brood)
     run.population = brood.survivors
-    run.work.generations += len(brood.previous_losses) > 0
+    run.work.generations += is_bred
+    run.work.starts += not is_bred
 
 
 def _founders(run: Run) -> Brood:

@@ -92,6 +92,10 @@ def global_seed() -> int:
     return int.from_bytes(np.random.bytes(16))  # noqa: NPY002
 
 
+def spaced_rows(X: np.ndarray, count: int) -> np.ndarray:
+    return X[np.linspace(0, len(X) - 1, min(count, len(X)), dtype=int)]
+
+
 class Run:
     """The state of a search. `evolve` updates it in place, and can go on from it."""
 
@@ -121,11 +125,11 @@ class Run:
     @property
     def generation(self) -> int:
         """The present one, from 0 and through all stages, each of which begins with a new population."""
-        return self.context.earlier.generations + self.context.stage + self.work.generations
+        return self.context.earlier.generations + self.context.earlier.starts + self.work.generations
 
     @property
     def user_data(self) -> Data:
-        """The rows that the user gave, which a stage's objective may have only in part or in other units."""
+        """Rows in the user's own columns and units, which a stage's objective may have replaced."""
         return self.context.data or self.objective.data
 
     @property
@@ -136,8 +140,7 @@ class Run:
 
     def probe_rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Return up to `count` of the user's rows, evenly spaced, and the same in this run's own columns."""
-        X, inputs = self.user_data.X, self.context.inputs
-        rows = X[np.linspace(0, len(X) - 1, min(count, len(X)), dtype=int)]
+        rows, inputs = spaced_rows(self.user_data.X, count), self.context.inputs
         return rows, rows if inputs is None else evaluate(inputs, rows).T
 
     def __getstate__(self) -> dict[str, Any]:
