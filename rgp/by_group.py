@@ -40,7 +40,7 @@ class GroupSearch:
         rng: np.random.Generator,
     ) -> None:
         self.history: list[Any] = []
-        self.n_candidates, self._n_generations, self.stop_reason = 0, 0, "stages"
+        self._searched, self.stop_reason = Work(), "stages"
         self._model, self._guesses, self._rng, self._tally = model, guesses, rng, fitter.pooled.tally
         self._limits = {name: limit for name, limit in limits.items() if limit is not None}
         self._started, self._allowed = clock(), 1.0
@@ -54,6 +54,10 @@ class GroupSearch:
     @property
     def n_evaluations(self) -> int:
         return self._tally.evaluations
+
+    @property
+    def n_candidates(self) -> int:
+        return self._searched.candidates
 
     def run(self) -> Contested:
         try:
@@ -112,7 +116,7 @@ class GroupSearch:
         """Say where the next search stands. The column of labels stands in for the groups' own values."""
         fitter = self._contest.fitter
         columns = self._columns + [fitter.column] * (data.X.shape[1] - len(self._columns))
-        earlier = Work(self._n_generations, self.n_evaluations, self.n_candidates)
+        earlier = replace(self._searched, evaluations=self.n_evaluations)
         inputs = tuple(map(Program.variable, columns))
         return Context(stage=len(self.history), earlier=earlier, data=fitter.data, inputs=inputs)
 
@@ -140,8 +144,7 @@ class GroupSearch:
             else:
                 search.fit(data.X, data.y, data.weights)
         self.history += search.history_
-        self.n_candidates += search.n_candidates_
-        self._n_generations += search._work.generations
+        self._searched += search._work
         self._tally.evaluations += search.n_evaluations_
         self.stop_reason = (
             "noise" if search.stop_reason_ == "exact" else search.stop_reason_

@@ -13,6 +13,7 @@ from gpcore import (
     DEFAULT_OPERATORS,
     Allowance,
     Budget,
+    Context,
     Costs,
     Data,
     Elite,
@@ -25,6 +26,7 @@ from gpcore import (
     RegressionObjective,
     SearchEstimator,
     require_integer,
+    within,
 )
 from gpcore.choosing import Finish, Finished, whole_formulas
 from gpcore.fitting import LossLike
@@ -212,6 +214,9 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
             return "stages"
         if self._run.stages_per_round > 1 and not self.callbacks:
             observers = ()  # the progress bar can do with `between`, and so need not keep the stages here
+        if units := self._knowledge.units:
+            inputs = tuple(each.inward(Program.variable(at)) for at, each in enumerate(units.columns))
+            observers = within(Context(data=self._run.objective.given, inputs=inputs), observers)
         return self._run.run(budget, stages_left, observers, between, self.n_jobs)
 
     def _share_done(self, allowance: Allowance) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Allowance, Budget, Data, Observer, Population, Program, Work
+from gpcore import Allowance, Budget, Context, Data, Observer, Population, Program, Work, within
 from gpcore.choosing import Candidate, Comparison, structure_nats
 from gpcore.fitting import Tally, Weighted
 from rgp.discovery import policy
@@ -139,10 +139,20 @@ class _StageRun:
         planner = DiscoveryPlanner(problem, breeding, stage.discovery, guesses)
         if not self._is_spent(planner.least_work):
             run = Reinforcement(problem, planner, Memory(grammar, breeding.pool), self.rng)
-            reason = run.run(_share(self.allowance.rest(), n_left), stage.inner_stages, self.observers)
+            observers = within(self._context(sketch, function), self.observers) if self.observers else ()
+            reason = run.run(_share(self.allowance.rest(), n_left), stage.inner_stages, observers)
             self.stop_reason = reason if reason == "observer" else None
             self.work += run.work
         return planner.leading(policy.PARTS_TRIED)
+
+    def _context(self, sketch: Sketch, function: int) -> Context:
+        """Show a function's search at its first call. What is still a sketch has only its typical value."""
+        filling, data = sketch.filling, self.problem.data
+        arguments = filling.call(filling.template.calls_of(function)[0])[1]
+        sketched = {at for each in arguments for at in each.columns if at >= data.X.shape[1]}
+        typical = {at: Program.constant(np.median(np.nan_to_num(sketch.X[:, at]))) for at in sketched}
+        inputs = tuple(each.substitute(typical) for each in arguments)
+        return Context(earlier=self.work, data=data, inputs=inputs, is_one_stage=True)
 
     def _is_spent(self, next_cost: int) -> bool:
         return bool(self.stop_reason or self.allowance.stop_reason(math.inf, -math.inf, next_cost))

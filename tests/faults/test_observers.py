@@ -16,13 +16,19 @@ WIDE = generator.uniform(1, 2, (60, 12)) * np.geomspace(0.01, 100, 12)
 ROUGH = np.sinh(WIDE[:, 11] / 50) * WIDE[:, 9] + generator.normal(0, 0.5, 60)
 GROUPED = np.column_stack([np.arange(60) % 3, WIDE[:, 1:]])
 _EVOLVING = Discovery(kinds=["affine", "term"], stop_on_noise=False, tidy=False)
-SEARCHES = [*FORMS, "rgp-frugal", "rgp-rounds", "rgp-by"]
+KNOWN = {
+    "rgp-template": {"template": "x9*f(x11, g(x9))", "stages": 2},
+    "rgp-units": {"units": [""] * 9 + ["m", "m", "cm"], "target_unit": "m", "stages": 5},
+}
+SEARCHES = [*FORMS, "rgp-frugal", "rgp-rounds", "rgp-by", *KNOWN]
 
 
 def searched(form, **settings):
     quick = {"population_size": 20, "generations": 1, "random_state": 0} | settings
     if form == "rgp-by":
         return RGPRegressor(by=0, stages=8, discovery=_EVOLVING, max_size=9, **quick).fit(GROUPED, ROUGH)
+    if form in KNOWN:
+        return RGPRegressor(discovery=_EVOLVING, **KNOWN[form], **quick).fit(WIDE, ROUGH)
     others = {"rgp-frugal": RGPRegressor.frugal, "rgp-rounds": RGPRegressor.paper}
     if form in others:
         return others[form](stages=5, stages_per_round=1 + (form == "rgp-rounds"), **quick).fit(WIDE, ROUGH)
@@ -44,6 +50,7 @@ def test_every_instrument_is_right(form):
     def count_parts(run):
         """Write each program out in the user's columns, and run its subtrees on all the user's rows."""
         last[:] = map(run.context.outward, run.population)
+        assert np.allclose(run.user_data.X.mean(axis=0), X.mean(axis=0), rtol=0.2)  # a team adds rows
         written = Population(last)
         values = evaluate(written.subtrees(), X)
         with np.errstate(all="ignore"):
@@ -65,6 +72,7 @@ def test_every_instrument_is_right(form):
     assert np.array_equal(tracker.frequencies, shares) and tracker.frequencies.any()
     table = pd.DataFrame(history)
     assert (np.diff(table.generation) > 0).all() and (np.diff(table.evaluations) >= 0).all()
+    assert table.stage.is_monotonic_increasing and table.stage.iloc[-1] < len(model.history_)
     assert table.evaluations.iloc[-1] <= model.n_evaluations_
     assert [genealogy[id].program for id in genealogy.ids] == last
     assert genealogy.winner().loss < np.inf and genealogy.success_rates()
