@@ -126,7 +126,7 @@ class Finish:
         # Along a direction that the rows hardly fix, a long fit may drift into a spike.
         after = scorer.judge(fit.formula)
         has_drifted = after.hazard > before.hazard + 1 and after.length > before.length
-        if has_drifted or fit.likelihood.misfit == math.inf:
+        if has_drifted or fit.likelihood.misfit == math.inf or not self._is_proved(fit.formula):
             return fitter.at(formula)
         short = fitter.at(self._shortened(fit.formula, scorer, rewriter))
         is_as_good = (short.likelihood.misfit - fit.likelihood.misfit) * len(self.data) < 0.5

@@ -18,9 +18,6 @@ _FAILURE = math.log(4) / 2  # nats a row: a formula with a pole or a hole must q
 _LEAST_ROWS = 30  # fewer would make that too cheap
 _TIE_ROWS = 3  # trouble beside the rows counts on so many even for a law, which breaks ties
 _UNSEEN_TURN = 3.0  # nats for each gap between rows in which a wave goes through half a period
-# Nats for a wave of which the rows see under a quarter turn. It is more likely a mere bend, as cos(x) is for
-# sqrt(1 - x**2), and beyond the rows it would turn back.
-_IDLE_WAVE = 4.0
 _PATH_ROWS = 2000
 _PIECES, _LEVELS, _SUSPECTS = 16, 10, 32  # subdivision narrows a segment to 1e-12 of its length
 # How far a curve may leave the range of y, in units of that range. A line between two rows of several
@@ -110,7 +107,7 @@ class Hazards:
             gaps = np.diff(np.unique(angles))
             if 2 * (count := np.count_nonzero(gaps > math.pi)) > len(gaps):
                 return math.inf
-            nats += _UNSEEN_TURN * count + _IDLE_WAVE * (gaps.sum() < math.pi / 2)
+            nats += _UNSEEN_TURN * count
         return nats
 
     def _draw_probes(self, column: int) -> np.ndarray:

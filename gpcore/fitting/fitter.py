@@ -125,7 +125,12 @@ class Fitter:
         starts = [0.0] if self.loss == "bernoulli" else [mean, self.data.quantile(y, 0.5)]
         free = Parameters.every_constant(Program.constant(0))
         fits = (self.fit(Program.constant(start), 20, 4, free, 1e-12) for start in dict.fromkeys(starts))
-        return min(fits, key=lambda fit: fit.likelihood.misfit)
+        best = min(fits, key=lambda fit: fit.likelihood.misfit)
+        if self.constraints and not self.constraints.are_proved(best.formula):
+            return self.at(
+                best.formula.with_constants(best.formula.constants.clip(*self.constraints.output_range))
+            )
+        return best
 
     @cached_property
     def _sampled(self) -> Fitter:

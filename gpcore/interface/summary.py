@@ -105,7 +105,7 @@ def summary_of(model: Any, known: Uncertainty | None, lack: str = "") -> Summary
     if known:
         standing = known.standings[model.formula_]
         estimate, rivals = standing.estimate, model.rivals_
-        facts["Formula"] = to_display(estimate.shown(model.formula_))
+        facts["Formula"] = to_display(shown := estimate.shown(model.formula_))
         if estimate.form.names:
             facts["Form"] = to_display(estimate.form.symbolic)
         facts |= known.facts
@@ -126,7 +126,7 @@ def summary_of(model: Any, known: Uncertainty | None, lack: str = "") -> Summary
             facts["Outliers"] = f"set aside, at positions {listed_rows(rows)}"
         warnings += estimate.warnings
         if rivals:
-            own = Rival(model.formula_, max(1 - sum(rival.weight for rival in rivals), 0), 0.0, None)
+            own = Rival(shown, max(1 - sum(rival.weight for rival in rivals), 0), 0.0, None)
             tables.append(_rival_table(rivals, own))
             if own.weight < _SETTLED_WEIGHT:
                 warnings.append("The data do not settle the form, and the errors hold only if it is right.")

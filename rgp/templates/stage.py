@@ -80,6 +80,9 @@ class _StageRun:
                 )
         fillings = [replace(each.filling, template=stage.template) for each in sketches]
         found = [*map(self._scored, fillings)]
+        if not stage.champion:  # so that even a brief search has a result
+            flat = (Program.constant(1 + 1e-9),) * len(stage.template.functions)
+            found.append(self._scored(Filling(stage.template, (1.0,) * len(stage.template.parameters), flat)))
         if stage.discovery.tidy:
             leaders = {
                 min(found, key=lambda each: each.candidate.length).filling,

@@ -112,8 +112,8 @@ class Filling:
     ) -> tuple[Filling, float, int]:
         """Fit under each weighting in turn, from each row of `starts` for the free numbers or as it is.
 
-        If `only` marks some of those, the others stay as they are. Return the best filling, its error under the
-        last weighting, and the passes made over the rows.
+        If `only` marks some of those, the others stay as they are. Return the best filling, its error under
+        the last weighting, and the passes made over the rows.
         """
         formula, parameters = self.formula, self.parameters
         population = Population(

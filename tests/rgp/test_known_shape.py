@@ -93,3 +93,11 @@ def test_a_bad_shape_is_refused_by_name(parameters, message):
 def test_log_odds_take_no_output_range():
     with pytest.raises(ValueError, match="output_range cannot be used for log-odds"):
         RGPClassifier(output_range=(0, 1)).fit(X, Y.median() < Y)
+
+
+@pytest.mark.parametrize("y", [[3.3], [3.3] * 20, 1e12 + 1e5 * Y[:20]], ids=["one", "flat", "far"])
+@pytest.mark.parametrize("loss", ["auto", "absolute"])
+def test_rows_far_outside_the_range_leave_the_curve_inside_it(y, loss):
+    with pytest.warns(UserWarning):
+        model = RGPRegressor(output_range=(-1, 1), loss=loss, stages=2, random_state=0).fit(X[: len(y)], y)
+    assert all(abs(entry.formula(X[: len(y)])).max() <= 1 for entry in model.front_)
