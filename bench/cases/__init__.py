@@ -6,6 +6,7 @@ from bench.cases.evaluation import evaluation
 from bench.cases.fits import fits, settings
 from bench.cases.formulas import files, formulas, judging
 from bench.cases.kernel_share import kernel_share
+from bench.cases.knowledge import knowledge
 from bench.cases.learners import laser_run, learners
 from bench.cases.memory import memory
 from bench.cases.noise import noise
@@ -36,6 +37,7 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "fits": fits,
     "settings": settings,
     "noise": noise,
+    "knowledge": knowledge,
     "typed-fits": typed_fits,
     "constant-fitting": constant_fitting,
     "runs": runs,
