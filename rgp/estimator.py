@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,11 +13,9 @@ from gpcore import (
     Allowance,
     Budget,
     Context,
-    Costs,
     Data,
     Elite,
     FormulaModel,
-    FrontEntry,
     Objective,
     Observer,
     Operator,
@@ -28,17 +25,15 @@ from gpcore import (
     require_integer,
     within,
 )
-from gpcore.choosing import Finish, Finished, whole_formulas
 from gpcore.fitting import LossLike
-from gpcore.inference import contest
 from rgp.discovery import policy
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import Discovery
 from rgp.discovery.view import Breeding
+from rgp.finishing import FinishesRGP
 from rgp.knowledge.known_problem import KnownProblem
 from rgp.knowledge.parameters import Knowledge, KnowledgeParameters
-from rgp.knowledge.stating import restated
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner
@@ -49,7 +44,7 @@ _STANDARD_STAGES = 300
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
+class RGPEstimator(FinishesRGP, FormulaModel, KnowledgeParameters, SearchEstimator):
     """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
 
     It takes the `SearchParameters`, with `generations` counted for each stage, and:
@@ -236,57 +231,3 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
             if units
             else best
         )
-
-    def _finish(self) -> None:
-        objective, planner = self._run.objective, self._run.planner
-        self.n_candidates_ = self._run.work.candidates
-        if isinstance(planner, StandardPlanner) and not (self.warm_start or planner.strategy.tuner):
-            planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
-        grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
-        finish = Finish(objective.data, self._loss, grammar.costs, polish, tidies=False)
-        if isinstance(objective, KnownProblem):
-            self._finish_discovery(objective, replace(finish, allowed=grammar.permits))
-            return
-        if isinstance(objective, RegressionObjective):
-            is_named = self.objective is None and self.loss != "auto"
-            finish = replace(finish, loss=self._loss if is_named else objective.loss)
-            formulas = whole_formulas(objective, planner.programs(), polish)
-            finished = replace(finish, parsimony=objective.linear_scaling)(formulas)
-        else:
-            self._finish_under(objective, grammar.costs)
-            return
-        self.front_ = finished.front
-        self._adopt(finished.formula)
-        self._report_search(finished)
-
-    def _finish_discovery(self, problem: KnownProblem, finish: Finish) -> None:
-        finished, state = problem.finished(self._run.planner, finish)
-        finished = self._reconsidered(finished) if self.template is None else finished
-        standings = contest(finished, self._guesses(problem.data))
-        fit, self.front_ = finished.fit, finished.front
-        if state:
-            fit, self.front_, standings = restated(finished, standings, state, problem.given)
-        self._adopt(fit.formula.with_names(problem.data.names))
-        self._report_standings(problem.given, standings, **self._knowledge.facts)
-        self._report_noise(fit.likelihood.noise, fit.set_aside)
-        if problem.constraints and not fit.formula.columns:
-            warnings.warn(
-                "the model is a constant: no formula that keeps monotonic, output_range and domain "
-                "describes the rows better",
-                stacklevel=6,
-            )
-
-    def _reconsidered(self, finished: Finished) -> Finished:
-        """A subclass may prefer another model to the default search's."""
-        return finished
-
-    def _finish_under(self, objective: Objective, costs: Costs) -> None:
-        """A user's objective has the last word on its own programs."""
-        planner = self._run.planner
-        self.__dict__.pop("formula_", None)
-        front = [(program.with_names(objective.data.names), loss) for program, loss in planner.front]
-        self.model_ = objective.model(front[-1][0])
-        if isinstance(self.model_, Program):  # then any entry can be the model, and needs its readout
-            front = [(objective.model(program), loss) for program, loss in front]
-            self._adopt(front[-1][0])
-        self.front_ = [FrontEntry(formula, costs.size(formula), loss) for formula, loss in front]

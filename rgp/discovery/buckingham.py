@@ -1,6 +1,7 @@
 """Buckingham's theorem: a law in pure numbers is a product of powers, times a function of pure groups."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -42,9 +43,9 @@ def in_groups(
     Some inputs are drawn as pivots, and each other one is made pure by their powers. With the pivots at 1,
     a group is its own input, so known formulas can be written in the groups.
     """
-    found = [dimensions.of(each) for each in (carrier, *(entry.program for entry in inputs))]
-    carried, *own = (each for each in found if each is not None) if None not in found else (None,)
-    if wanted is None or carried is None:
+    carried = dimensions.of(carrier)
+    own = [dimension for entry in inputs if (dimension := dimensions.of(entry.program)) is not None]
+    if wanted is None or carried is None or len(own) < len(inputs):
         return None
     values = evaluate([entry.program for entry in inputs], X)
     # A root of a pivot must be real, and its sign must not be lost; so positive inputs go first.
@@ -60,19 +61,18 @@ def in_groups(
         return reduce(_times_power, pairs, program)
 
     groups = [
-        Input(group, entry.values, entry.slopes, entry.columns)
+        replace(entry, program=group)
         for at, entry in enumerate(inputs)
         if at not in pivots and (group := times_pivots(entry.program, np.negative(own[at]).tolist()))
     ]
-    if (not groups and rng.random() > SELDOM) or not (
-        whole := times_pivots(carrier, np.subtract(wanted, carried).tolist())
-    ):
+    whole = times_pivots(carrier, np.subtract(wanted, carried).tolist())
+    if whole is None or (not groups and rng.random() > SELDOM):
         return None
     one = {0: Program.constant(1)}
     still = {column: value.substitute(one) for at in pivots for column, value in inputs[at].columns.items()}
     # With no group the law is the carrier, and only its coefficient is left to find.
     first, *rest = groups or [Input(one[0], values[0], values[0], {})]
-    return [Input(first.program, first.values, first.slopes, first.columns | still), *rest], whole
+    return [replace(first, columns=first.columns | still), *rest], whole
 
 
 def _times_power(product: Program, pair: tuple[Program, float]) -> Program:
