@@ -8,7 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss, mean_squared_error
 
+from gpcore import kernel
 from laser.learners import LEARNERS, learner_named
+from laser.learners.searching import recount_below
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 each_learner = pytest.mark.parametrize("name", LEARNERS)
@@ -174,3 +176,16 @@ def test_any_number_of_programs_can_be_scored(name, copies):
     assert_array_equal(
         learner.losses(np.tile(OUTPUTS, (copies, 1))), np.tile(learner.losses(OUTPUTS), copies)
     )
+
+
+@pytest.mark.parametrize("size", [0, 15, 16, 17, 200])
+def test_a_search_from_any_earlier_counts_finds_the_true_ones(size):
+    ascending, values = np.sort(X[:size].round(1)), np.append(1.2 * X.round(1), [-np.inf, np.inf])
+    counts = np.random.default_rng(size).integers(size + 1, size=len(values))
+    _recount(ascending, values, counts)
+    assert_array_equal(counts, np.searchsorted(ascending, values))
+
+
+@kernel
+def _recount(ascending, values, counts):
+    recount_below(ascending, values, counts)
