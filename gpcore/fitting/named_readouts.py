@@ -11,6 +11,7 @@ from gpcore.fitting.objective import Objective, OutputObjective
 from gpcore.fitting.readouts import Readout, ReadoutObjective
 from gpcore.fitting.scales import Scale
 from gpcore.fitting.sparse import SparseSearch
+from gpcore.programs.population import Population
 from gpcore.programs.program import Program
 from gpcore.programs.running.evaluation import evaluate
 
@@ -27,6 +28,13 @@ class SparseObjective(OutputObjective):
 
     def output_losses(self, outputs: np.ndarray) -> np.ndarray:
         return np.array([self._fit(output)[0] for output in outputs])
+
+    def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
+        errors, X, y = np.full((len(population), len(rows)), np.inf), self.data.X[rows], self.data.y[rows]
+        for index, program in enumerate(population):
+            if np.isfinite(program(self.data.X)).all():
+                errors[index] = abs(self.model(program)(X) - y)
+        return errors
 
     def model(self, program: Program) -> Program:
         return self._fit(program(self.data.X))[1].substitute({self.data.X.shape[1]: program})
