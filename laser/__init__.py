@@ -4,14 +4,17 @@ from laser.baldwin import BaldwinHistory, BaldwinRecord
 from laser.classifier import LaSERClassifier
 from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
 from laser.finishing import ProgramEntry
+from laser.learning import BaldwinPopulation
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
 from laser.regressor import LaSERRegressor
+from laser.selection import LearnerTournament
 from laser.transformer import LaSERTransformer
 
 __all__ = [
     "FEATURE_OPERATORS",
     "BaldwinHistory",
+    "BaldwinPopulation",
     "BaldwinRecord",
     "LaSERClassifier",
     "LaSEREstimator",
@@ -19,5 +22,6 @@ __all__ = [
     "LaSERTransformer",
     "LearnedModel",
     "LearnerObjective",
+    "LearnerTournament",
     "ProgramEntry",
 ]

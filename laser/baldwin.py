@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore import Data, Program, RegressionObjective, Run, evaluate
-from laser.learners import LINES, Line
+from gpcore import Data, Population, Program, Run
+from laser.inheritance import Baldwinian
+from laser.learning import BaldwinPopulation, measure_learning, raw_losses
 
 TOLERANCE = 1e-12  # the squared error that counts as zero, as a share of the variance of y
-_MAX_TIES = 100
 
 
 class BaldwinRecord(NamedTuple):
@@ -24,23 +24,36 @@ class BaldwinRecord(NamedTuple):
 
 
 class BaldwinHistory(list[BaldwinRecord]):
-    """An observer that keeps a record for each generation; `pandas.DataFrame(history)` makes it a table."""
+    """An observer that keeps a record for each generation; `pandas.DataFrame(history)` makes it a table.
+
+    Attributes
+    ----------
+    populations : beside each record, the same measures of every program of that generation
+    inheritance : "lamarckian" if the search wrote fitted constants into its programs, else "baldwinian"
+    """
 
     variance = 1.0  # of y on the training rows
+    inheritance = "baldwinian"
+
+    def __init__(self, *records: Any) -> None:
+        super().__init__(*records)
+        self.populations: list[BaldwinPopulation] = []
 
     def __call__(self, run: Run) -> None:
-        data, best_loss = run.objective.data, run.losses.min()
-        if best_loss == math.inf:
+        if run.losses.min() == math.inf:
             return
+        everyone = measure_learning(run.objective, run.population, run.work.generations)
+        data, best_loss = run.objective.data, everyone.learned_losses.min()
         self.variance = _variance(data)
+        if run.strategy.tuner and not isinstance(run.objective, Baldwinian):
+            self.inheritance = "lamarckian"
         # Of programs that learn equally well, the one that has least to learn stands for the generation.
-        tied = np.flatnonzero(run.losses <= best_loss + TOLERANCE * self.variance)[:_MAX_TIES]
-        raw_losses = _raw_losses(run.population[tied], data)
-        best = tied[raw_losses.argmin()]
-        program = run.population[best]
-        losses = float(raw_losses.min()), float(run.losses[best])
-        line = _line(run.objective, program)
-        self.append(BaldwinRecord(run.work.generations, program.with_names(data.names), *losses, *line))
+        tied = np.flatnonzero(everyone.learned_losses <= best_loss + TOLERANCE * self.variance)
+        best = tied[everyone.raw_losses[tied].argmin()]
+        generation, *measures = everyone
+        program = run.population[best].with_names(data.names)
+        self.append(BaldwinRecord(generation, program, *(float(measure[best]) for measure in measures)))
+        self.populations.append(everyone)
 
     def first_innate(
         self, X: Any = None, y: Any = None, tolerance: float = TOLERANCE
@@ -51,15 +64,21 @@ class BaldwinHistory(list[BaldwinRecord]):
         identity. Zero means a squared error of at most `tolerance` times the variance of y.
         """
         test = None if X is None else Data.checked(X, y)
-        zero = tolerance * self.variance
         for record in self:
-            # A learner that is no line has NaN here, and is judged by the raw error alone.
-            has_learned = (record.slope - 1) ** 2 > tolerance or record.intercept**2 > zero
-            if record.raw_loss > zero or has_learned:
-                continue
-            if test is None or _raw_losses([record.program], test)[0] <= zero:
+            if self._is_innate(record.raw_loss, record.slope, record.intercept, tolerance) and (
+                test is None or raw_losses(Population([record.program]), test)[0] <= tolerance * self.variance
+            ):
                 return record
         return None
+
+    def innate_shares(self, tolerance: float = TOLERANCE) -> np.ndarray:
+        """Return the share of each generation's programs that are perfectly innate on the training rows."""
+        return np.array(
+            [
+                self._is_innate(p.raw_losses, p.slopes, p.intercepts, tolerance).mean()
+                for p in self.populations
+            ]
+        )
 
     def plot(self) -> Any:
         """Return a matplotlib figure of the losses and the line, generation by generation."""
@@ -70,22 +89,36 @@ class BaldwinHistory(list[BaldwinRecord]):
         generations, _, raw, learned, slopes, intercepts = zip(*self, strict=True)
         has_line = not np.isnan(slopes).all()
         figure, panels = pyplot.subplots(
-            1 + has_line, sharex=True, squeeze=False, figsize=(6.4, 3 + 1.8 * has_line), layout="constrained"
+            1 + has_line,
+            sharex=True,
+            squeeze=False,
+            figsize=(6.4, 3.4 + 1.8 * has_line),
+            layout="constrained",
         )
         losses, line, zero = panels[0, 0], panels[-1, 0], TOLERANCE * self.variance
-        losses.semilogy(generations, np.maximum(raw, zero), label="raw")
-        losses.semilogy(generations, np.maximum(learned, zero), "--", label="after learning")
-        losses.set_ylabel("MSE of the best program")
+        losses.semilogy(generations, np.maximum(raw, zero), "C0", label="raw")
+        losses.semilogy(generations, np.maximum(learned, zero), "C1--", label="after learning")
+        for field, colour in ("raw_losses", "C0"), ("learned_losses", "C1"):
+            low, high = np.maximum([_quartiles(getattr(each, field)) for each in self.populations], zero).T
+            losses.fill_between(generations, low, high, color=colour, alpha=0.2, linewidth=0)
+        title = f"{self.inheritance.capitalize()}: the best program, and the population's middle half"
+        losses.set(title=title, ylabel="MSE")
         if innate := self.first_innate():
             losses.axvline(innate.generation, color="gray", linestyle=":", label="first innate")
         losses.legend()
         if has_line:
             line.plot(generations, slopes, "C2", label="slope")
             line.plot(generations, intercepts, "C4--", label="intercept")
-            line.set_ylabel("Fitted line")
+            line.set_ylabel("The best program's line")
             line.legend()
         line.set_xlabel("Generation")
         return figure
+
+    def _is_innate(self, raw_loss: Any, slope: Any, intercept: Any, tolerance: float) -> Any:
+        # A learner that is no line has NaN here, and is judged by the raw error alone.
+        root = math.sqrt(tolerance)
+        has_learned = (np.abs(slope - 1) > root) | (np.abs(intercept) > root * math.sqrt(self.variance))
+        return (raw_loss <= tolerance * self.variance) & ~has_learned
 
 
 def _variance(data: Data) -> float:
@@ -93,15 +126,7 @@ def _variance(data: Data) -> float:
     return float(np.square(data.y - mean) @ data.shares) or mean**2 or 1.0
 
 
-def _raw_losses(programs: Any, data: Data) -> np.ndarray:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.fmin(np.square(evaluate(programs, data.X) - data.y) @ data.shares, np.inf)
-
-
-def _line(objective: Any, program: Program) -> tuple[float, float]:
-    if isinstance(objective, RegressionObjective):
-        return objective.line(program) if objective.linear_scaling else (1.0, 0.0)
-    if getattr(objective, "learner", None) in LINES:
-        line: Line = objective.fit_learner(program)
-        return line.slope, line.intercept
-    return math.nan, math.nan
+def _quartiles(losses: np.ndarray) -> np.ndarray:
+    """Of the programs that have a loss."""
+    finite = losses[losses < math.inf]
+    return np.quantile(finite, [0.25, 0.75]) if len(finite) else np.full(2, np.nan)

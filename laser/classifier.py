@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from gpcore import ClassesMixin, Data, Operator, checked_inputs, warn_of_gaps
+from laser.choice import gives_chances
 from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
 
 
@@ -15,19 +16,19 @@ from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
 class LaSERClassifier(ClassesMixin, LaSEREstimator):
     """Predict a class from evolved programs, for two or more classes with any labels.
 
-    It takes the parameters of `LaSEREstimator`. `learner` is "logistic" or a scikit-learn classifier.
-    By default up to four programs join the columns in a logistic regression. A row on which a program
-    is undefined gets the classes' shares in the training data, with a warning.
+    It takes the parameters of `LaSEREstimator`. `learner` is "logistic", a scikit-learn classifier or a
+    list of them. By default up to four programs join the columns in a logistic regression. A row on which a
+    program is undefined gets the classes' shares in the training data, with a warning.
     """
 
     learner: Any = "logistic"
-    n_programs: int = 4
+    n_programs: int | str = 4
     passthrough: bool = True
     operators: Sequence[str | Operator] = FEATURE_OPERATORS
     loss: Any = "log"
 
     def _has_chances(self) -> bool:
-        return isinstance(self.learner, str) or hasattr(self.learner, "predict_proba")
+        return gives_chances(self.learner)
 
     def predict(self, X: Any) -> np.ndarray:
         X = checked_inputs(self, X)

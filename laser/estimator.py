@@ -1,10 +1,11 @@
 """What the three LaSER estimators share."""
 
+import contextlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,81 +15,52 @@ from gpcore import (
     Data,
     Elite,
     FrontMixin,
-    LevenbergMarquardt,
     Objective,
     Observer,
+    Population,
     Program,
     RegressionObjective,
     Run,
     SearchEstimator,
-    Strategy,
     checked_classes,
     require_integer,
+    resume,
 )
-from laser.finishing import Outcome, finish_formula, finish_program, finish_readout, finish_team, tidied
+from laser.choice import is_choice
+from laser.finishing import (
+    Outcome,
+    finish_choice,
+    finish_formula,
+    finish_program,
+    finish_readout,
+    finish_team,
+    tidied,
+    with_learned_constants,
+)
+from laser.folds import FOLDS
+from laser.inheritance import after_learning
 from laser.learners import LINES
 from laser.learners.external import quiet_learners
-from laser.objective import LearnerObjective, classifies
-from laser.team import ROUND_LENGTH, Classification, Regression, Task, Team, fit_readout
+from laser.objective import LearnerObjective
+from laser.parameters import LaSERParameters
+from laser.team import WHOLE_POPULATION, Classification, MatrixLearner, PopulationTeam, Regression, Task, Team
 
 # No gaps but the poles of division, which a team's search keeps away from the data.
 FEATURE_OPERATORS = ("add", "sub", "mul", "div", "square", "tanh", "sin", "cos", "min", "max")
-
-
-class Effort(NamedTuple):
-    population_size: int
-    generations: int
-
-
-# The default work: the slower the learner, the less of it.
-_EFFORTS: dict[str | None, Effort] = {
-    None: Effort(1000, 100),
-    "linear": Effort(1000, 100),
-    "ridge": Effort(1000, 200),
-    "auto": Effort(500, 100),
-    "tree": Effort(1000, 100),
-    "logistic": Effort(500, 100),
-    "forest": Effort(300, 50),
-    "boosting": Effort(400, 60),
-    "mlp": Effort(150, 25),
-}
-_PROJECTIONS = ("affine", "power", "exponential", "reciprocal", "square")  # readouts that can fit constants
-_EFFORTS |= dict.fromkeys(_PROJECTIONS, Effort(1000, 50))
-_SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator or a sparse readout
-_TEAM_POPULATION, _ROUNDS_A_PLACE = 600, 4
-_RESULTS = ("formula_", "front_", "programs_", "learner_", "_model", "_parts_of")
+_RESULTS = ("formula_", "front_", "programs_", "learner_", "chosen_learner_", "_model", "_parts_of")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class LaSEREstimator(FrontMixin, SearchEstimator):
-    """Evolves programs whose outputs feed a learner. It takes the `SearchParameters`, and:
-
-    Parameters
-    ----------
-    learner : the name of a compiled learner, or any scikit-learn estimator
-    n_programs : how many programs feed the learner. One is scored by the learner itself; several are
-        scored by what each adds to a linear model of the others
-    passthrough : with several programs, the columns of X feed the learner too
-    folds, standardise : how the learner is scored and whether it ignores scale; see `LearnerObjective`
-    parsimony : choose the one program that describes the data most briefly, rather than the most accurate
-    stop_when_exact : end the search at the first exact fit
-    population_size : by default it suits the speed of the learner, as does the number of generations
+class LaSEREstimator(FrontMixin, LaSERParameters, SearchEstimator):
+    """Evolves programs whose outputs feed a learner. It takes the `LaSERParameters`.
 
     Attributes
     ----------
     programs_, learner_ : the programs, and the learner that was fitted to their outputs on all rows
+    chosen_learner_ : the entry of a list in `learner` that the model has
     formula_ : the whole model, if the learner is "linear", "ridge", a closed-form readout or None
     front_ : formulas if the model is one, and otherwise a `ProgramEntry` for each size
     """
-
-    learner: Any = "linear"
-    n_programs: int = 1
-    passthrough: bool = False
-    folds: int | None = None
-    standardise: bool = True
-    parsimony: bool = True
-    stop_when_exact: bool = True
-    population_size: int | None = None  # type: ignore[assignment]
 
     _search_state = (*SearchEstimator._search_state, "_team", "_seed")
     _fills_every_place: ClassVar[bool] = False  # of a team, even with programs that do not pay for their size
@@ -96,85 +68,54 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
     def __str__(self) -> str:
         return str(getattr(self, "formula_", None) or getattr(self, "_model", repr(self)))
 
-    @property
-    def _learner(self) -> Any:
-        """The learner of this fit."""
-        return self.learner
-
-    @property
-    def _classifies(self) -> bool:
-        return self._learner is not None and not self._is_readout and classifies(self._learner)
-
-    @property
-    def _is_readout(self) -> bool:
-        return isinstance(self._learner, str) and self._learner in READOUTS
-
-    @property
-    def _effort(self) -> Effort:
-        require_integer("n_programs", self.n_programs, 1)
-        if self.n_programs > 1:
-            return Effort(_TEAM_POPULATION, self.n_programs * _ROUNDS_A_PLACE * ROUND_LENGTH)
-        is_named = isinstance(self.learner, str | None)
-        return _EFFORTS.get(self.learner, _SLOW_EFFORT) if is_named else _SLOW_EFFORT
-
     def _targets(self, y: Any) -> np.ndarray:
         if not self._classifies:
             return super()._targets(y)
         self.classes_, numbers = checked_classes(self, y)
         return numbers
 
-    def _budget(self) -> Budget:
-        is_limited = (self.generations, self.max_evaluations, self.max_time) != (None, None, None)
-        budget = super()._budget() if is_limited else Budget(generations=self._effort.generations)
-        return replace(budget, stop_when_exact=self.stop_when_exact)
-
-    def _strategy(self, data: Data) -> Strategy:
-        settled = replace(self)
-        if self.population_size is None:
-            settled.population_size = self._effort.population_size
-        is_projection = self._is_readout and self._learner in _PROJECTIONS
-        if self.n_programs == 1 and not (self._has_closed_form or is_projection):
-            self._refuse("under this learner, which has no gradient", constant_steps=0)
-            if isinstance((self.strategy or {}).get("tuner"), LevenbergMarquardt):
-                raise ValueError("this learner has no gradient, which that tuner needs")
-            settled.constant_steps = 0
-        return SearchEstimator._strategy(settled, data)
-
-    @property
-    def _has_closed_form(self) -> bool:
-        """Whether gpcore's own objective, which is the quickest and can fit constants, does the learning."""
-        return self._learner is None or (self._learner == "linear" and self.folds in (None, 1))
-
     def _objective(self, data: Data) -> Objective:
-        require_integer("n_programs", self.n_programs, 1)
         self._task: Task | None = None
         if not hasattr(self, "_seed"):
             self._seed = int(self._generator().integers(2**31))
-        if self.loss != type(self).loss and (self._classifies or self.n_programs > 1):
+        is_team = self.n_programs != 1
+        if self.loss != type(self).loss and (self._classifies or is_team):
             raise ValueError(f"loss={self.loss!r} needs a regressor with n_programs=1")
-        if self.n_programs > 1 and self._learner is None:
-            raise ValueError("several programs need a learner to join them: it cannot be None")
-        if self.n_programs > 1:
-            self._refuse("with several programs", folds=1, dtype="float64")
-        else:
+        if not is_team:
             self._refuse("with n_programs=1", passthrough=False)
         if self._is_readout:
             self._refuse("under a readout", dtype="float64")
-            if self.n_programs > 1 or self.loss != "squared" or self.folds not in (None, 1):
+            if is_team or self.loss != "squared" or self.folds not in (None, 1):
                 raise ValueError(
                     f"learner={self._learner!r} needs n_programs=1, the squared loss and no folds"
                 )
             self._rows: Data | None = data
             return READOUTS[self._learner](data)
-        if self.n_programs > 1:
-            kind = Classification if self._classifies else Regression
-            self._task = kind(data, self.passthrough, self._seed, self._grammar(data.X.shape[1]).costs)
+        if is_team:
+            self._task = self._new_task(data)
             return self._task.objective([], 0)
         if self._has_closed_form:
             scaled = self._learner is not None
             return RegressionObjective(data, loss=self._loss, linear_scaling=scaled, dtype=self.dtype)
-        settings = {name: getattr(self, name) for name in ("folds", "standardise", "dtype")}
+        settings = {name: getattr(self, name) for name in ("folds", "standardise", "cost_penalty", "dtype")}
         return LearnerObjective(data, self._learner, loss=self._loss, seed=self._seed, **settings)
+
+    def _new_task(self, data: Data) -> Task:
+        if self._learner is None:
+            raise ValueError("several programs need a learner to join them: it cannot be None")
+        self._refuse("with several programs", dtype="float64")
+        if self.n_programs != WHOLE_POPULATION and not is_choice(self.learner):
+            self._refuse("with several programs", folds=1)
+        elif self.folds is not None:
+            require_integer("folds, where the learner is judged on held-out rows,", self.folds, 2)
+        kind = Classification if self._classifies else Regression
+        return kind(data, self.passthrough, self._seed, self._grammar(data.X.shape[1]).costs)
+
+    @property
+    def _matrix_learner(self) -> MatrixLearner:
+        return MatrixLearner(
+            self._learner, self.standardise, self.folds or FOLDS, self.cost_penalty, self._seed
+        )
 
     def _prepare(self, objective: Objective, continues: bool) -> None:
         super()._prepare(objective, continues)
@@ -183,20 +124,28 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
 
     def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Run:
         run = super()._new_run(objective, guesses)
-        self._team: Team = Team(self.n_programs, run)
+        self._team: Team | PopulationTeam = (
+            PopulationTeam(self._matrix_learner)
+            if isinstance(self.n_programs, str)
+            else Team(self.n_programs, run)
+        )
         return run
 
     def _earlier_programs(self) -> list[Program]:
         return [*self._team.holders, *super()._earlier_programs()]
 
     def _search(self, budget: Budget, observers: Sequence[Observer], between: Callable[[], None]) -> str:
+        observers = [self.history_, *observers]
         if self._task is not None:
-            observers = [*observers, partial(self._team.observe, self._task)]
+            # The population's losses must be settled before anyone reads them, and a round must end after.
+            place = 0 if self.n_programs == WHOLE_POPULATION else len(observers)
+            observers.insert(place, partial(self._team.observe, self._task))
         with quiet_learners():
-            reason = super()._search(budget, observers, between)
-        if not self._has_result() and isinstance(self._run.objective, LearnerObjective):
-            self._run.objective.raise_failure(self._run.population)
-        return reason
+            run = resume(self._run, budget, observers=observers, between=between, n_jobs=self.n_jobs)
+        objective, _ = after_learning(run.objective, Population())
+        if not self._has_result() and isinstance(objective, LearnerObjective):
+            objective.raise_failure(run.population)
+        return str(run.stop_reason)
 
     def _has_result(self) -> bool:
         return self._work.evaluations > 0 if self._task is not None else super()._has_result()
@@ -213,14 +162,10 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         return super()._best_model() if self._run.front.best_loss < math.inf else None  # between two rounds
 
     def _finish(self) -> None:
-        if self._task is not None:
-            outcome = self._finish_team(self._task)
-        elif self._is_readout and self._rows is not None:
-            outcome = finish_readout(self._run, self._rows, self.parsimony, self._tidying_deadline)
-        elif self._learner is None or self._learner in LINES:
-            outcome = finish_formula(self._run, self._loss, self.parsimony, self._tidying_deadline)
-        else:
-            outcome = finish_program(self._run, self._run.objective, self.parsimony)
+        with quiet_learners() if is_choice(self.learner) else contextlib.nullcontext():
+            outcome = self._finish_one() if self._task is None else self._finish_team(self._task)
+        if is_choice(self.learner):
+            self.chosen_learner_ = outcome.chosen
         self._model: Any = outcome.model
         self._parts_of: Any = outcome.parts_of
         self.programs_, self.learner_, self.front_ = outcome.programs, outcome.learner, outcome.front
@@ -229,13 +174,22 @@ class LaSEREstimator(FrontMixin, SearchEstimator):
         if outcome.finished:
             self._report_search(outcome.finished)
 
+    def _finish_one(self) -> Outcome:
+        run: Any = with_learned_constants(self._run)
+        if self._is_readout and self._rows is not None:
+            return finish_readout(run, self._rows, self.parsimony, self._tidying_deadline)
+        if self._learner is None or self._learner in LINES:
+            return finish_formula(run, self._loss, self.parsimony, self._tidying_deadline)
+        if is_choice(self.learner):
+            return finish_choice(run, self.parsimony, self._tidying_deadline)
+        return finish_program(run, run.objective, self.parsimony)
+
     def _finish_team(self, task: Task) -> Outcome:
         members = self._team.members(task, self._run, self._fills_every_place or not self.parsimony)
         members = tidied(members, self._run.strategy.grammar, task.data)
-        fit = partial(fit_readout, self._learner, standardise=self.standardise, seed=self._seed)
-        return finish_team(members, self._with_columns(members, task.data.names), task, self._learner, fit)
+        return finish_team(members, self._with_columns(members, task.data.names), task, self._matrix_learner)
 
     def _with_columns(self, programs: Sequence[Program], names: Any) -> list[Program]:
         """Return all that feeds the learner: the programs, then any columns that pass through."""
-        n_columns = self.n_features_in_ if self.passthrough and self.n_programs > 1 else 0
+        n_columns = self.n_features_in_ if self.passthrough and self.n_programs != 1 else 0
         return list(dict.fromkeys([*programs, *(Program.variable(at, names) for at in range(n_columns))]))

@@ -1,5 +1,6 @@
 """From the programs of a search to the model and the front that a user sees."""
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -7,12 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpcore import Costs, Data, Grammar, Program, RegressionObjective, Rewriter, Run
+from gpcore import (
+    Costs,
+    Data,
+    Front,
+    Grammar,
+    Objective,
+    Population,
+    Program,
+    RegressionObjective,
+    Rewriter,
+    Run,
+)
 from gpcore.choosing import Finish, Finished, structure_nats, whole_formulas
+from laser.inheritance import after_learning
 from laser.learners import LINES, Line
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
-from laser.team import Task, linear_formula
+from laser.team import MatrixLearner, Task, linear_formula
 
 
 class ProgramEntry(NamedTuple):
@@ -34,6 +47,38 @@ class Outcome(NamedTuple):
     front: list[Any]
     parts_of: Callable[[Program], Parts] | None = None  # each entry of a front of formulas
     finished: Finished | None = None
+    chosen: Any = None  # from a list of learners
+
+
+def with_learned_constants(run: Run) -> Run:
+    """Return a run whose front has the constants that its losses were measured with."""
+    objective, programs = after_learning(run.objective, Population(elite.program for elite in run.front))
+    return run if objective is run.objective else _under(run, objective, programs)
+
+
+def finish_choice(run: Run, parsimony: bool, deadline: float) -> Outcome:
+    """Finish one program that had a list of learners. If it took a line, the model is a formula."""
+    objective: Any = run.objective
+    outcome = finish_program(run, objective, parsimony)
+    [index] = objective.choices(Population(outcome.programs))
+    if (chosen := objective.learners[index]) in LINES:
+        programs = Population(elite.program for elite in run.front)
+        programs = programs[objective.choices(programs) == index] or Population(outcome.programs)
+        line: Objective = RegressionObjective(objective.data, loss=objective.loss)
+        if chosen == "ridge":
+            line = LearnerObjective(
+                objective.data, chosen, standardise=objective.standardise, loss=objective.loss
+            )
+        outcome = finish_formula(_under(run, line, programs), objective.loss, parsimony, deadline)
+    return outcome._replace(chosen=chosen)
+
+
+def _under(run: Run, objective: Objective, programs: Population) -> Run:
+    """Return a copy of the run with another objective, and a front of these programs."""
+    run = copy.copy(run)
+    run.objective, run.front = objective, Front(run.strategy.grammar)
+    run.front.offer(programs, objective.losses(programs))
+    return run
 
 
 def finish_formula(run: Run, loss: Any, parsimony: bool, deadline: float) -> Outcome:
@@ -92,14 +137,11 @@ def finish_program(run: Run, objective: LearnerObjective, parsimony: bool) -> Ou
 
 
 def finish_team(
-    members: list[Program],
-    inputs: Sequence[Program],
-    task: Task,
-    learner: Any,
-    fit: Callable[[Sequence[Program], Data], LearnedModel],
+    members: list[Program], inputs: Sequence[Program], task: Task, matrix: MatrixLearner
 ) -> Outcome:
     """Finish several programs. The `inputs` of the learner are the members and then any columns."""
-    data = task.data
+    data, learner = task.data, matrix.choose(inputs, task.rows)
+    fit = partial(matrix.fit, learner)
     model = fit(inputs, data)
     if learner not in LINES:
         teams = [members[:count] for count in range(1, len(members) + 1)]
@@ -107,7 +149,7 @@ def finish_team(
             ProgramEntry(team[-1], sum(map(task.costs.size, team)), task.loss(team), task.loss_is_held_out)
             for team in teams
         )
-        return Outcome(model, members, model.learner, _improving(entries))
+        return Outcome(model, members, model.learner, _improving(entries), chosen=learner)
     formula = task.costs.cheapest(linear_formula(model, data)).with_names(data.names)
     counts = range(1, min(len(members) + 1, len(inputs)))
     lesser = [fit(inputs[:count], task.rows) for count in counts]
@@ -119,7 +161,7 @@ def finish_team(
     finished = Finish(data, costs=task.costs, parsimony=False)(parts)
     if finished.formula != formula:  # the whole team is the model, even if a part of it does as well
         finished = finished._replace(formula=formula, fit=finished.fitter.at(formula.with_names(None)))
-    return Outcome(formula, members, model.learner, finished.front, parts.__getitem__, finished)
+    return Outcome(formula, members, model.learner, finished.front, parts.__getitem__, finished, learner)
 
 
 def tidied(programs: Iterable[Program], grammar: Grammar, data: Data) -> list[Program]:

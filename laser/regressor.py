@@ -10,6 +10,7 @@ from gpcore import (
     Budget,
     Data,
     FormulaMixin,
+    LevenbergMarquardt,
     Mutations,
     Objective,
     Observer,
@@ -19,7 +20,10 @@ from gpcore import (
     TreeVariation,
 )
 from laser.baldwin import BaldwinHistory
+from laser.choice import is_choice
 from laser.estimator import LaSEREstimator
+from laser.inheritance import Baldwinian
+from laser.team import WHOLE_POPULATION
 
 _PAPER_SETTINGS = {
     "operators": ("add", "sub", "mul", "pdiv", "sin", "cos", "pexp", "plog"),
@@ -53,12 +57,18 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
     """Predict y as f(g(x)), where g is an evolved program, or several, and f is a learner.
 
     It takes the parameters of `LaSEREstimator`. `learner` is "linear", "ridge", "tree", "forest",
-    "boosting", "mlp", a name in `gpcore.READOUTS`, a scikit-learn regressor, or None
+    "boosting", "mlp", a scikit-learn regressor, or a list of those; a name in `gpcore.READOUTS`; or None
     for standard genetic programming.
-    With `baldwin=True` it keeps a `BaldwinHistory` in `baldwin_`.
+
+    Parameters
+    ----------
+    baldwin : keep a `BaldwinHistory` in `baldwin_`
+    inheritance : "lamarckian" writes fitted constants into the programs, and "baldwinian" only scores the
+        programs with them. "auto" is "baldwinian" with `baldwin=True`, and otherwise "lamarckian"
     """
 
     baldwin: bool = False
+    inheritance: str = "auto"
 
     _search_state = (*LaSEREstimator._search_state, "baldwin_")
 
@@ -66,6 +76,8 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
     def paper(cls, **overrides: Any) -> Self:
         """Return the published algorithm, with any parameter overridden."""
         strategy = _PAPER_STRATEGY | dict(overrides.get("strategy") or {})
+        if is_choice(overrides.get("learner")) or overrides.get("n_programs") == WHOLE_POPULATION:
+            overrides = {"folds": None} | overrides  # these need held-out rows
         return cls(**_PAPER_SETTINGS | overrides | {"strategy": strategy})  # type: ignore[arg-type]
 
     @property
@@ -84,7 +96,25 @@ class LaSERRegressor(FormulaMixin, LaSEREstimator):
     def _objective(self, data: Data) -> Objective:
         if self.baldwin and (self.n_programs != 1 or self.loss != "squared"):
             raise ValueError("baldwin=True needs n_programs=1 and the squared loss")
-        return super()._objective(data)
+        if self.inheritance not in ("auto", "baldwinian", "lamarckian"):
+            raise ValueError(
+                f"inheritance must be 'auto', 'baldwinian' or 'lamarckian', not {self.inheritance!r}"
+            )
+        objective, tuner = super()._objective(data), self._strategy(data).tuner
+        if tuner is None and self.inheritance == "lamarckian":
+            raise ValueError(
+                "inheritance='lamarckian' passes on fitted constants, and this search fits none: "
+                "it needs constant_steps above 0, and a learner with a gradient, such as 'linear'"
+            )
+        is_baldwinian = self.baldwin if self.inheritance == "auto" else self.inheritance == "baldwinian"
+        if tuner is None or not is_baldwinian:
+            return objective
+        if self.n_programs != 1 or not isinstance(tuner, LevenbergMarquardt):
+            raise ValueError(
+                "Baldwinian inheritance needs n_programs=1 and no tuner but LevenbergMarquardt: "
+                "set inheritance='lamarckian', or fit no constants"
+            )
+        return Baldwinian(objective, tuner)
 
     def _new_run(self, objective: Objective, guesses: Sequence[Program]) -> Run:
         self.baldwin_ = BaldwinHistory() if self.baldwin else None

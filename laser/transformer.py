@@ -26,7 +26,7 @@ class LaSERTransformer(TransformerMixin, LaSEREstimator):
     """
 
     learner: Any = "auto"
-    n_programs: int = 8
+    n_programs: int | str = 8
     operators: Sequence[str | Operator] = FEATURE_OPERATORS
 
     _fills_every_place = True

@@ -33,6 +33,8 @@ class _Ensemble(NamedTuple):
 class Boosting(StepLearner):
     """100 trees of depth 3, each fitted to what the earlier ones left."""
 
+    cost = 300
+
     def _prepare(self) -> None:
         # Standardising changes no prediction, and keeps the squared sums in range.
         self._y_scaling = Scaling.of(self._y[None], self._shares)

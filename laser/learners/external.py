@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,15 @@ from laser.learners.arrays import Floats
 # What a learner raises when it cannot use an output. Anything else, such as a time-out, ends the search.
 _REFUSALS = (ValueError, ArithmeticError, LookupError, RuntimeError, AssertionError)
 _PATIENCE = 100  # failures without one success, after which the learner itself is taken to be at fault
+# Where a learner is asked for predictions, to see if it is a line: in and beyond an output from -1 to 1.
+_PROBES = np.array([-1.0, 1.0, -3.1, -0.61, -0.17, 0.29, 0.73, 2.3])
+_STRAIGHTNESS = 1e-6  # the largest bend of a line, as a share of its rise; float32 rounds by a tenth of this
 
 
 class External:
     """Does for an estimator what `Learner` does for a compiled one, with a fresh clone for each fit."""
+
+    cost = 2000  # scikit-learn's checks of its input alone take about this long
 
     def __init__(
         self, estimator: Any, y: Floats, weights: Floats, *, held_out: NDArray[np.bool_] | None, seed: int
@@ -48,7 +54,7 @@ class External:
         for index, output in enumerate(outputs):
             try:
                 with np.errstate(all="ignore"):
-                    predictions[index] = self._predict(self.fit(output), output[self._scored, None].copy())
+                    predictions[index] = self.predict(self.fit(output), output)
                 self._has_worked = True
             except _REFUSALS as error:
                 error.add_note("The learner failed on every program that it was given.")
@@ -57,25 +63,56 @@ class External:
                     raise
         return predictions
 
-    def losses(self, outputs: Floats) -> Floats:
-        """Return the squared error, the log loss, or the error rate of a classifier without probabilities."""
-        predictions, weights = self.predictions(outputs), self._weights[self._scored]
-        with np.errstate(all="ignore"):
-            if not self._classifies:
-                errors = np.square(predictions - self._y[self._scored])
-            elif hasattr(self._template, "predict_proba"):
-                errors = -np.log(np.maximum(predictions, np.finfo(float).eps))
-            else:
-                errors = 1 - predictions
-            return np.fmin(np.average(errors, axis=1, weights=weights), np.inf)
-
-    def _predict(self, model: Any, inputs: Floats) -> Floats:
+    def predict(self, model: Any, features: Floats) -> Floats:
+        """Do the same with a fitted model, from one output or a matrix of rows by features."""
+        inputs = features.reshape(len(features), -1)[self._scored].copy()
         if not self._classifies:
             return np.ravel(model.predict(inputs))
         labels = self._y[self._scored]
         if not hasattr(model, "predict_proba"):
-            return model.predict(inputs) == labels
+            return (model.predict(inputs) == labels).astype(float)
         return np.sum(model.predict_proba(inputs), axis=1, where=model.classes_ == labels[:, None])
+
+    def row_errors(self, predictions: Floats) -> Floats:
+        """Return the absolute error, the log loss, or 1 for the wrong class if there are no probabilities."""
+        if not self._classifies:
+            return abs(predictions - self._y[self._scored])
+        if hasattr(self._template, "predict_proba"):
+            return -np.log(np.maximum(predictions, np.finfo(float).eps))
+        return 1 - predictions
+
+    def losses(self, outputs: Floats) -> Floats:
+        return self.losses_of(self.predictions(outputs))
+
+    def losses_of(self, predictions: Floats) -> Floats:
+        """Return the mean of each program's `row_errors`, squared if they are a regressor's."""
+        with np.errstate(all="ignore"):
+            errors = self.row_errors(predictions) ** (1 if self._classifies else 2)
+            return np.fmin(np.average(errors, axis=1, weights=self._weights[self._scored]), np.inf)
+
+    def lines(self, outputs: Floats) -> Floats:
+        """Return the slope and the intercept that are fitted to each output; NaN if there is no such line."""
+        lines = np.full((len(outputs), 2), np.nan)
+        for index, output in enumerate(outputs if self._is_line else ()):
+            with contextlib.suppress(*_REFUSALS), np.errstate(all="ignore"):
+                reach = abs(output).max() or 1.0
+                intercept, further = np.ravel(self.fit(output).predict(np.array([[0.0], [reach]])))
+                lines[index] = (further - intercept) / reach, intercept
+        return lines
+
+    @cached_property
+    def _is_line(self) -> bool:
+        """Judged by what the estimator predicts, since a pipeline or a kernel may hide its coefficients."""
+        if self._classifies:
+            return False
+        ranks = np.argsort(np.argsort(self._y))
+        try:
+            model = self.fit(np.linspace(-1, 1, len(ranks))[ranks])
+            low, high, *_ = heights = np.ravel(model.predict(_PROBES[:, None].copy()))
+        except _REFUSALS:
+            return False
+        bends = heights - (low + (high - low) * (_PROBES + 1) / 2)
+        return bool(abs(bends).max() <= _STRAIGHTNESS * abs(high - low) + 16 * np.spacing(abs(high)))
 
 
 @contextlib.contextmanager

@@ -45,6 +45,8 @@ class _Leaves(NamedTuple):
 class Forest(StepLearner):
     """100 trees of unlimited depth, on bootstrap samples that favour the heavier rows."""
 
+    cost = 150
+
     def _prepare(self) -> None:
         rows, generator = len(self._y), self._generator()
         draws, words = np.empty((_TREES, rows), np.min_scalar_type(rows)), np.zeros((2, rows), np.int64)

@@ -38,6 +38,7 @@ class Learner(ABC):
 
     memorises: ClassVar[bool] = False  # True if the in-sample loss says little about a program
     classifies: ClassVar[bool] = False
+    cost: ClassVar[int]  # of a fit, in fits of a line: a round figure from `python -m bench learners`
 
     def __init__(
         self,
@@ -71,6 +72,10 @@ class Learner(ABC):
             losses[start : start + size] = self._losses(self.predictions(outputs[start : start + size]))
         losses[np.isnan(losses)] = np.inf
         return losses
+
+    def row_errors(self, predictions: Floats) -> Floats:
+        """Return the absolute error of `predictions` on each scored row, or for a classifier its loss."""
+        return abs(predictions - self._scored_y)
 
     def fit(self, output: ArrayLike) -> Model:
         """Return the model that `predictions` fits to one output."""

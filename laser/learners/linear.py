@@ -35,6 +35,7 @@ class Line:
 class Linear(Learner):
     """Least squares."""
 
+    cost = 1
     _alpha: ClassVar[float] = 0.0
 
     @classmethod

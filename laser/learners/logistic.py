@@ -80,6 +80,7 @@ class Logistic(Learner):
     """
 
     classifies = True
+    cost = 100
 
     @classmethod
     def estimator(cls, *, raw: bool = False, seed: int = 0) -> BaseEstimator:
@@ -115,10 +116,13 @@ class Logistic(Learner):
         logits[:, self._seen] = fitted.reshape(programs, size // 2, 2)
         return Softmax(logits.reshape(programs, 2 * self._n_classes), scaling)
 
-    def _losses(self, predictions: Floats) -> Floats:
+    def row_errors(self, predictions: Floats) -> Floats:
         labels = self._scored_y.astype(np.int64)
         chances = np.ascontiguousarray(predictions[:, np.arange(len(labels)), labels])
-        return -np.sum(self._scored_shares * np.log(np.maximum(chances, _LEAST_CHANCE)), axis=1)
+        return -np.log(np.maximum(chances, _LEAST_CHANCE))
+
+    def _losses(self, predictions: Floats) -> Floats:
+        return np.sum(self._scored_shares * self.row_errors(predictions), axis=1)
 
 
 @kernel

@@ -80,6 +80,8 @@ class _Adam(NamedTuple):
 class MLP(Learner):
     """The paper's multi-layer perceptron. The output and y are standardised, unless `raw`."""
 
+    cost = 1000
+
     @classmethod
     def estimator(cls, *, raw: bool = False, seed: int = 0) -> BaseEstimator:
         network = MLPRegressor(

@@ -12,6 +12,8 @@ from laser.learners.steps import Levels, Ranked, StepLearner, find_levels, look_
 class Tree(StepLearner):
     """One tree of unlimited depth."""
 
+    cost = 30
+
     @classmethod
     def estimator(cls, *, raw: bool = False, seed: int = 0) -> BaseEstimator:
         return standardising(DecisionTreeRegressor(random_state=seed), raw)

@@ -31,10 +31,14 @@ _LEAST_SLACK = 1e-3  # 1 - leverage; it bounds the error of a row that a fit pas
 _dot = row_sums(lambda a, b: (a * b,))
 _multiply = row_map(lambda a, b: a * b)
 _subtract_multiple = row_map(lambda a, factor, b: a - factor * b)
+
+
+def _left_out(own: Any, residual: Any, slack: Any, slope: float, unit: float) -> Any:
+    return (residual - slope * own) / np.maximum(slack - unit * own * own, _LEAST_SLACK)
+
+
 _left_out_error = row_sums(
-    lambda own, residual, slack, slope, unit: (
-        np.square((residual - slope * own) / np.maximum(slack - unit * own * own, _LEAST_SLACK)),
-    )
+    lambda own, residual, slack, slope, unit: (np.square(_left_out(own, residual, slack, slope, unit)),)
 )
 
 
@@ -75,6 +79,19 @@ class ComplementObjective(OutputObjective):
         losses = np.empty(len(outputs))
         _score(self._fit, outputs, np.empty(outputs.shape[1]), losses)
         return losses
+
+    def row_errors(self, population: Population, rows: np.ndarray) -> np.ndarray:
+        """Return the leave-one-out errors. A probe has no target, and so tells no programs apart."""
+        fit, n_rows = self._fit, len(self._rows)
+        errors, is_real = np.zeros((len(population), len(rows))), rows < n_rows
+        real, own = rows[is_real], np.empty(len(fit.roots))
+        for part, outputs in self.outputs(population):
+            for program, output in enumerate(outputs, part.start):
+                spread = _own_part(fit.basis, fit.roots, n_rows, output, own) or np.nan
+                slope = own[:n_rows] @ fit.residual / spread
+                left_out = _left_out(own[real], fit.residual[real], fit.slack[real], slope, 1 / spread)
+                errors[program, is_real] = np.fmin(abs(left_out), np.inf)
+        return errors
 
     def fit_constants(self, population: Population, steps: int, tolerance: float, max_rows: int) -> int:
         return self._on_residual.fit_constants(population, steps, tolerance, max_rows)

@@ -12,7 +12,6 @@ from gpcore import (
     LossCache,
     Population,
     Program,
-    RegressionObjective,
     Run,
     SizeTargeted,
     WithGuesses,
@@ -72,8 +71,7 @@ class Team:
             if (best := _best(task, members, [elite.program for elite in front], least_profit)) is None:
                 break
             members.append(best)
-        # Where nothing pays, the column that says most of y is a truer answer than a lucky program.
-        return members or [columns[RegressionObjective(task.rows).losses(columns).argmin()]]
+        return members or [task.best_column()]
 
     @property
     def _place(self) -> int:

@@ -38,7 +38,7 @@ class Task(ABC):
         self.rows = data.sample(_JUDGING_ROWS, seed)
         n_rows, n_columns = self.rows.X.shape
         has_room = n_columns <= min(n_rows / 3, _MAX_GIVEN_COLUMNS)
-        self._given = [Program.variable(column) for column in range(n_columns) if passthrough and has_room]
+        self.given = [Program.variable(column) for column in range(n_columns) if passthrough and has_room]
         # About what it takes to name a node among the columns and operators, and so what luck can buy.
         self._node_cost = 0.75 * math.log(n_columns + 10)
         self._hazards = Hazards(self.rows)
@@ -47,7 +47,7 @@ class Task(ABC):
         """Return the objective of a search for one more member."""
         rows = self._goal(others, round_number).sample(_SEARCH_ROWS, self._seed + round_number)
         probes = self._probes(round_number)
-        objective = ComplementObjective(rows, probes, [*self._given, *others], self._node_cost)
+        objective = ComplementObjective(rows, probes, [*self.given, *others], self._node_cost)
         objective.exact_loss = self.exact_loss
         return objective
 
@@ -58,6 +58,11 @@ class Task(ABC):
         if not 0 < high - low < math.inf:
             return math.inf
         return self._node_cost * self.costs.size(program) + self._hazards.nats(program, output, doubt=1.0)
+
+    def best_column(self) -> Program:
+        """Where no program pays, the column that says most of y is a truer answer than a lucky program."""
+        columns = Population(map(Program.variable, range(self.rows.X.shape[1])))
+        return columns[RegressionObjective(self.rows).losses(columns).argmin()]
 
     @abstractmethod
     def loss(self, members: Sequence[Program]) -> float:
@@ -72,7 +77,7 @@ class Task(ABC):
         """Return the rows with a target and weights for least squares."""
 
     def _judge(self, others: Sequence[Program]) -> ComplementObjective:
-        return ComplementObjective(self.rows, self._probes(0), [*self._given, *others])
+        return ComplementObjective(self.rows, self._probes(0), [*self.given, *others])
 
     def _probes(self, round_number: int) -> np.ndarray:
         """Return points on the lines through pairs of rows, within each column's range."""
@@ -140,7 +145,7 @@ class Classification(Task):
         return -self.rows.shares @ xlogy(self._truth, np.maximum(chances, 1e-15))
 
     def _chances(self, members: Sequence[Program]) -> Any:
-        rows, programs = self.rows, [*self._given, *members]
+        rows, programs = self.rows, [*self.given, *members]
         if not programs or self._truth.shape[1] == 1:
             return np.tile(rows.shares @ self._truth, (len(rows), 1))
         features = StandardScaler().fit_transform(evaluate(programs, rows.X).T)

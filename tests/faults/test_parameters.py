@@ -54,16 +54,17 @@ CHANGES = {
     "discovery": lambda now: not now,
     "discovery__kinds": ["affine"],
     "learner": lambda now: {"logistic": DecisionTreeClassifier(max_depth=2), "tree": "ridge"}.get(
-        now, "tree"
+        str(now), "tree"
     ),
     "n_programs": lambda now: 1 if now > 1 else 2,
     "passthrough": lambda now: not now,
     "folds": 3,
     "baldwin": True,
+    "cost_penalty": 1000.0,
 }
 # These do not change the result of this one fit, and have tests of their own.
 ELSEWHERE = {"n_jobs", "warm_start", "checkpoint", "checkpoint_interval", "verbose", "strategy"}
-ELSEWHERE |= {"standardise", "parsimony", "stop_when_exact", "by"}
+ELSEWHERE |= {"standardise", "parsimony", "stop_when_exact", "by", "inheritance"}
 ALIKE = {
     ("laser-tree", "dtype"): "a tree sees only the order of the values",
     ("classifier", "operator_costs"): "its team has no operator",
