@@ -13,7 +13,7 @@ from laser.objective import LearnerObjective
 
 @dataclass(frozen=True)
 class LearnerTournament:
-    """A tournament on the geometric mean of a program's own loss and its loss under the cheapest learner.
+    """Half of the tournaments compare the programs' own losses, and half those under the cheapest learner.
 
     A flexible learner does so well on one bare column that the first steps to a better program look like
     losses. Under a line they are gains, so they stay in the population.
@@ -25,9 +25,8 @@ class LearnerTournament:
         objective, programs = after_learning(run.objective, run.population)
         if not isinstance(objective, LearnerObjective):
             raise ValueError("LearnerTournament needs a LearnerObjective: give LaSER a list of learners")
-        plain = objective.learner_losses(programs)[:, costs_of(objective.learner).argmin()]
-        blended = copy.copy(run)
-        if run.losses.min() >= 0:  # a user's loss may be negative, and then has no such mean
-            # A program that only the cheapest learner refuses is still ahead of one with no loss at all.
-            blended.losses = np.sqrt(run.losses) * np.sqrt(np.clip(plain, 1e-300, 1e300))
-        return Tournament(self.size)(blended, count)
+        plain, tournament = copy.copy(run), Tournament(self.size)
+        plain.losses = objective.learner_losses(programs)[:, costs_of(objective.learner).argmin()].copy()
+        return run.rng.permutation(
+            np.append(tournament(run, count // 2), tournament(plain, count - count // 2))
+        )

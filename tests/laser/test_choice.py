@@ -51,12 +51,12 @@ def test_the_model_is_a_formula_just_when_a_line_is_chosen(line):
     assert not hasattr(model.set_params(learner="tree").fit(X, SUM), "chosen_learner_")
 
 
-def test_the_tournament_prefers_what_a_line_can_use_too():
+def test_half_of_the_parents_are_those_that_suit_the_cheapest_learner():
     run = Run(LearnerObjective(DATA, ["tree", "linear"]), Strategy(Grammar(2)), 0)
     run.population = Population(map(parse, ["x0 + x1", "abs(x0 + 0.9*x1)", "log(x0)"]))
     run.losses = run.objective.losses(run.population)
     assert run.losses.argmin() == 0
-    assert {*LearnerTournament(40)(run, 20)} == {1}
+    assert [*np.bincount(LearnerTournament(40)(run, 20))] == [10, 10]
 
 
 @pytest.mark.parametrize("n_programs", [1, 2, "population"])
