@@ -4,6 +4,7 @@ from laser.baldwin import BaldwinHistory, BaldwinRecord
 from laser.classifier import LaSERClassifier
 from laser.estimator import FEATURE_OPERATORS, LaSEREstimator
 from laser.finishing import ProgramEntry
+from laser.inheritance import after_learning
 from laser.learning import BaldwinPopulation
 from laser.model import LearnedModel
 from laser.objective import LearnerObjective
@@ -24,4 +25,5 @@ __all__ = [
     "LearnerObjective",
     "LearnerTournament",
     "ProgramEntry",
+    "after_learning",
 ]

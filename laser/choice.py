@@ -11,7 +11,8 @@ from gpcore import READOUTS
 from laser.learners import learner_named
 from laser.learners.external import External
 
-COST_PENALTY = 0.02  # so the MLP must beat a line by 6%, about what luck gives on a few hundred held-out rows
+# Enough to settle near ties for the cheaper learner, and little beside a real gain: the MLP must win by 6%.
+COST_PENALTY = 0.02
 
 
 def is_choice(learner: Any) -> bool:

@@ -14,7 +14,6 @@ WHOLE_POPULATION: Final = "population"
 _ROWS = 1000  # that the learner sees during the search
 _ROWS_A_PROGRAM = 4  # so that a fold has twice as many rows as features, and least squares is determined
 _ALIKE = 0.99  # outputs more correlated than this would take each other's credit, or cancel in a line
-_LARGEST = 1e30  # an output must fit in float32, in which scikit-learn's trees work
 
 
 class PopulationTeam:
@@ -35,7 +34,7 @@ class PopulationTeam:
 
     def observe(self, task: Task, run: Run) -> None:
         rows = task.rows.sample(_ROWS, self._learner.seed)
-        members, features = _distinct(run.population, run.objective.losses(run.population), task, rows)
+        members, features = self._distinct(run, task, rows)
         if not len(members):
             return
         given = evaluate(task.given, rows.X).T
@@ -52,25 +51,23 @@ class PopulationTeam:
     def members(self, task: Task, run: Run, fill: bool) -> list[Program]:
         return self.holders or [task.best_column()]
 
-
-def _distinct(
-    population: Population, losses: np.ndarray, task: Task, rows: Data
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the programs that feed the learner, with their outputs. Of those alike, only the best."""
-    members: list[int] = []
-    most = min(len(population), max(len(rows) // _ROWS_A_PROGRAM, 1))
-    outputs, units = np.empty((2, most, len(rows)))
-    for index in np.argsort(losses, kind="stable")[: np.count_nonzero(losses < math.inf)]:
-        program, count = population[index], len(members)
-        if count == most:
-            break
-        if not abs(program(task.data.X)).max() < _LARGEST or not np.ptp(output := program(rows.X)):
-            continue
-        centred = (output - output.mean()) / np.ptp(output)
-        outputs[count], units[count] = output, centred / np.linalg.norm(centred)
-        if not count or abs(units[:count] @ units[count]).max() < _ALIKE:
-            members.append(int(index))
-    return np.array(members, np.int64), outputs[: len(members)].T
+    def _distinct(self, run: Run, task: Task, rows: Data) -> tuple[np.ndarray, np.ndarray]:
+        """Return the programs that feed the learner, with their outputs. Of those alike, only the best."""
+        members: list[int] = []
+        losses, largest = run.objective.losses(run.population), self._learner.largest_feature
+        most = min(len(losses), max(len(rows) // _ROWS_A_PROGRAM, 1))
+        outputs, units = np.empty((2, most, len(rows)))
+        for index in np.argsort(losses, kind="stable")[: np.count_nonzero(losses < math.inf)]:
+            program, count = run.population[index], len(members)
+            if count == most:
+                break
+            if not abs(program(task.data.X)).max() <= largest or not np.ptp(output := program(rows.X)):
+                continue
+            centred = (output - output.mean()) / np.ptp(output)
+            outputs[count], units[count] = output, centred / np.linalg.norm(centred)
+            if not count or abs(units[:count] @ units[count]).max() < _ALIKE:
+                members.append(int(index))
+        return np.array(members, np.int64), outputs[: len(members)].T
 
 
 def _shares_left(

@@ -43,6 +43,12 @@ class MatrixLearner:
     cost_penalty: float
     seed: int
 
+    @property
+    def largest_feature(self) -> float:
+        """scikit-learn's trees work in float32, and refuse more unless a scaler comes first."""
+        is_scaled = self.standardise and all(isinstance(each, str) for each in learners_in(self.learner))
+        return float(np.finfo(np.float64 if is_scaled else np.float32).max)
+
     def best_trial(self, features: np.ndarray, data: Data) -> tuple[Trial, float]:
         """Return the learner with the lowest held-out loss after its cost, and that loss."""
         masks, trials = held_out_rows(data, self.folds, self.seed), []
