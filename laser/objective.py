@@ -20,7 +20,7 @@ from gpcore import (
 )
 from laser.choice import COST_PENALTY, classifies, cost_factors, is_choice, learners_in
 from laser.folds import FOLDS, FoldedLearner, held_out_rows
-from laser.learners import LINES, Line, Linear, learner_named
+from laser.learners import LINES, Linear, learner_named
 from laser.learners.external import quiet_learners
 from laser.model import LearnedModel
 
@@ -126,9 +126,12 @@ class LearnerObjective(OutputObjective):
         return self._line.fit_constants(population, steps, tolerance, max_rows)
 
     def model(self, program: Program) -> Program | LearnedModel:
-        """Fit the learner to the program on all rows. A line and its program make a formula."""
+        """Fit the learner to the program on all rows. A line and its program make a formula.
+
+        A list of learners never gives a formula, so that all programs have models of one kind.
+        """
         fitted = self.fit_learner(program)
-        return fitted.of(program) if isinstance(fitted, Line) else LearnedModel([program], fitted)
+        return fitted.of(program) if self.learner in LINES else LearnedModel([program], fitted)
 
     def fit_learner(self, program: Program) -> Any:
         [chosen] = self.choices(Population([program.with_names(None)]))

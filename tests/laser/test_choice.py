@@ -33,6 +33,14 @@ def test_each_program_gets_the_learner_with_the_lowest_held_out_loss_after_its_c
     assert not LearnerObjective(data, learners[1::-1], cost_penalty=100).choices(PROGRAMS).any()
 
 
+def test_the_models_of_a_list_are_of_one_kind_as_other_searches_expect():
+    objective = LearnerObjective(DATA, ["linear", "tree"])
+    line, tree = map(objective.model, PROGRAMS[:2])
+    assert type(line) is type(tree)
+    np.testing.assert_allclose(line(X), SUM**2, atol=0.3)
+    np.testing.assert_array_equal(tree(X), DATA.y)
+
+
 def test_of_exact_fits_the_cheapest_is_chosen():
     objective = LearnerObjective(Data.checked(X, 0.3 * np.sign(X[:, 0]) + 0.1), ["tree", "linear"])
     assert objective.choices(Population([parse("x0/abs(x0)")])) == [1]
