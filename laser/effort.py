@@ -28,7 +28,7 @@ _EFFORTS: dict[str | None, Effort] = {
 }
 _SLOW_EFFORT = Effort(60, 15)  # for a scikit-learn estimator or a sparse readout
 _TEAM_POPULATION, _ROUNDS_A_PLACE = 600, 4
-# Over the whole population a learner is scikit-learn's, and a generation takes it from 0.02 s to 2 s.
+# Over the whole population a learner is scikit-learn's, and a generation takes 0.05 s or up to 1 s.
 _MATRIX_EFFORT, _SLOW_MATRIX_EFFORT = Effort(60, 100), Effort(40, 15)
 
 
