@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from gpcore import (
     DEFAULT_OPERATORS,
     Allowance,
     Budget,
+    Context,
     Costs,
     Data,
     Elite,
@@ -24,24 +26,30 @@ from gpcore import (
     RegressionObjective,
     SearchEstimator,
     require_integer,
+    within,
 )
 from gpcore.choosing import Finish, Finished, whole_formulas
 from gpcore.fitting import LossLike
+from gpcore.inference import contest
 from rgp.discovery import policy
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import Discovery
 from rgp.discovery.view import Breeding
+from rgp.knowledge.known_problem import KnownProblem
+from rgp.knowledge.parameters import Knowledge, KnowledgeParameters
+from rgp.knowledge.stating import restated
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner
 from rgp.standard import StandardPlanner
+from rgp.templates.planner import TemplatePlanner
 
 _STANDARD_STAGES = 300
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RGPEstimator(FormulaModel, SearchEstimator):
+class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
     """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
 
     It takes the `SearchParameters`, with `generations` counted for each stage, and:
@@ -56,10 +64,19 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
         cluster. It affects the result, and the workers do not. By default 12, and 1 for standard GP
     max_candidates : a limit on the programs made, repeats included
+    target_loss : the paper's threshold epsilon: stop after the stage in which the best loss falls to it
     discovery : the levers of the default search, whose limits apply to the whole formula;
         True for `Discovery()`, and None or False for stages of standard GP, as published
-    pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
+    pool : a `PoolSettings`, with the rules that mine, rank and restart; `rgp.ABLATIONS` has the paper's five
     initial_candidates : the paper's B_init, the programs built for a stage's first population
+
+    Only the default search takes what is known beforehand. Columns go by name or position:
+
+    units, target_unit : each column's unit and that of y, as pint reads them: `{"v": "km/h"}` and `"J"`
+    template : a formula with unknown functions and named parameters: `"A*exp(-f(T))*g(c, pH)"`
+    monotonic : 1 for each column with which y never falls, and -1 for each with which it never rises
+    output_range : the least and the greatest value of the curve, with None for no limit
+    domain : the range of each column over which these are proved; by default that of its rows
 
     Only stages of standard GP take:
 
@@ -71,6 +88,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     ----------
     formula_, front_, noise_, outliers_, n_evaluations_, stop_reason_ : as for `SymbolicRegressor`
     parameters_, standard_errors_, covariance_, rivals_ : likewise
+    parameter_units_, parts_ : with `units`, each parameter's; with a `template`, each function's formula
     history_ : a `StageRecord` for each stage
     n_candidates_ : the programs made, repeats included
     model_ : what predicts: `formula_`, unless the objective's readout cannot be written as one
@@ -84,6 +102,7 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     stages: int | None = None
     stages_per_round: int | None = None
     max_candidates: int | None = None
+    target_loss: float | None = None
     pool: PoolSettings | None = None
     initial_candidates: int | None = None
     stage_patience: int | None = None
@@ -91,7 +110,8 @@ class RGPEstimator(FormulaModel, SearchEstimator):
     objective: Callable[[Data], Objective] | None = None
     discovery: Discovery | bool | None = True
 
-    _limits = ("stages", "max_evaluations", "max_candidates", "max_time")
+    _knowledge = Knowledge()  # as it was read at the fit
+    _limits = ("stages", "max_evaluations", "max_candidates", "max_time", "target_loss")
 
     @property
     def _predictor(self) -> Any:
@@ -120,6 +140,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
             raise TypeError(f"pool must be a PoolSettings, not {self.pool!r}")
         if "hall_of_fame_size" in (self.strategy or ()):
             raise ValueError("RGP takes hall_of_fame_size from pool, and not from strategy")
+        if not self._discovers:
+            self._refuse_knowledge("with stages of standard GP: it needs the default search")
+        if self.template is not None and (self.guesses or not (self.constant_steps and self.constants)):
+            raise ValueError("template needs constants and constant_steps, and cannot be used with guesses")
         if self.objective is not None:
             self._refuse("beside an objective", loss="squared", linear_scaling=True, dtype="float64")
             if isinstance(self.discovery, Discovery):
@@ -131,20 +155,22 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         for name in "stages", "stages_per_round", "initial_candidates", "stage_patience":
             if getattr(self, name) is not None:
                 require_integer(name, getattr(self, name), 1)
-        return Budget(
-            max_evaluations=self.max_evaluations, max_candidates=self.max_candidates, max_time=self.max_time
-        )
+        return Budget(**{name: limit for name, limit in self._limit_values.items() if name != "stages"})
 
     @property
     def _max_stages(self) -> int | None:
         default = policy.STAGES if self._discovers else _STANDARD_STAGES
-        return self.stages or (default if self._budget() == Budget() else None)
+        default = default if self.template is None else policy.TEMPLATE_STAGES
+        return self.stages or (default if self._budget() == Budget(target_loss=self.target_loss) else None)
 
     def _objective(self, data: Data) -> Objective:
+        self._knowledge = Knowledge()
         if self.objective is not None:
             return self.objective(data)
         if self.discovery:
-            return Problem(data, self._loss, self._grammar(data.X.shape[1]).costs)
+            grammar = self._grammar(data.X.shape[1])
+            self._knowledge = self._read_knowledge(data, grammar, self._loss)
+            return KnownProblem(data, self._loss, grammar.costs, self._knowledge)
         return RegressionObjective(
             data, loss=self._loss, linear_scaling=self.linear_scaling, dtype=self.dtype
         )
@@ -161,7 +187,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         if isinstance(objective, Problem):
             given, candidates = frozenset(self.strategy or ()), self.initial_candidates
             breeding = Breeding(strategy, given, self.generations, candidates, self.dtype, settings)
-            planner = DiscoveryPlanner(objective, breeding, self._group("discovery"), guesses)
+            if template := self._knowledge.template:
+                planner = TemplatePlanner(template, breeding, self._group("discovery"))
+            else:
+                planner = DiscoveryPlanner(objective, breeding, self._group("discovery"), guesses)
         else:
             limits = self.generations, self.initial_candidates
             planner = StandardPlanner(
@@ -170,6 +199,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         run = Reinforcement(objective, planner, memory, self._generator(), per_round)
         self.history_ = run.history
         return run
+
+    def _guesses(self, data: Data) -> list[Program]:
+        guesses, units = super()._guesses(data), self._knowledge.units
+        return [units.inward(guess).with_names(data.names) for guess in guesses] if units else guesses
 
     def _earlier_programs(self) -> list[Program]:
         return self._run.planner.programs()
@@ -181,6 +214,9 @@ class RGPEstimator(FormulaModel, SearchEstimator):
             return "stages"
         if self._run.stages_per_round > 1 and not self.callbacks:
             observers = ()  # the progress bar can do with `between`, and so need not keep the stages here
+        if units := self._knowledge.units:
+            inputs = tuple(each.inward(Program.variable(at)) for at, each in enumerate(units.columns))
+            observers = within(Context(data=self._run.objective.given, inputs=inputs), observers)
         return self._run.run(budget, stages_left, observers, between, self.n_jobs)
 
     def _share_done(self, allowance: Allowance) -> float:
@@ -192,7 +228,14 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         return self._run.planner.best is not None
 
     def _best_model(self) -> Elite | None:
-        return self._with_readout(self._run.planner.best) if self._has_result() else None
+        if not self._has_result():
+            return None
+        best, units = self._with_readout(self._run.planner.best), self._knowledge.units
+        return (
+            best._replace(program=units.outward(best.program).with_names(best.program.names))
+            if units
+            else best
+        )
 
     def _finish(self) -> None:
         objective, planner = self._run.objective, self._run.planner
@@ -201,12 +244,10 @@ class RGPEstimator(FormulaModel, SearchEstimator):
             planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
         grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
         finish = Finish(objective.data, self._loss, grammar.costs, polish, tidies=False)
-        if isinstance(objective, Problem):
-            sample = planner.seen(objective).judged
-            finished = self._reconsidered(
-                replace(finish, allowed=grammar.permits)(planner.programs(), sample)
-            )
-        elif isinstance(objective, RegressionObjective):
+        if isinstance(objective, KnownProblem):
+            self._finish_discovery(objective, replace(finish, allowed=grammar.permits))
+            return
+        if isinstance(objective, RegressionObjective):
             is_named = self.objective is None and self.loss != "auto"
             finish = replace(finish, loss=self._loss if is_named else objective.loss)
             formulas = whole_formulas(objective, planner.programs(), polish)
@@ -217,6 +258,23 @@ class RGPEstimator(FormulaModel, SearchEstimator):
         self.front_ = finished.front
         self._adopt(finished.formula)
         self._report_search(finished)
+
+    def _finish_discovery(self, problem: KnownProblem, finish: Finish) -> None:
+        finished, state = problem.finished(self._run.planner, finish)
+        finished = self._reconsidered(finished) if self.template is None else finished
+        standings = contest(finished, self._guesses(problem.data))
+        fit, self.front_ = finished.fit, finished.front
+        if state:
+            fit, self.front_, standings = restated(finished, standings, state, problem.given)
+        self._adopt(fit.formula.with_names(problem.data.names))
+        self._report_standings(problem.given, standings, **self._knowledge.facts)
+        self._report_noise(fit.likelihood.noise, fit.set_aside)
+        if problem.constraints and not fit.formula.columns:
+            warnings.warn(
+                "the model is a constant: no formula that keeps monotonic, output_range and domain "
+                "describes the rows better",
+                stacklevel=6,
+            )
 
     def _reconsidered(self, finished: Finished) -> Finished:
         """A subclass may prefer another model to the default search's."""

@@ -25,11 +25,13 @@ class Work:
     generations: int = 0
     evaluations: int = 0
     candidates: int = 0
+    starts: int = 0  # first populations, which are not counted as generations
 
     def __iadd__(self, other: Work) -> Work:
         self.generations += other.generations
         self.evaluations += other.evaluations
         self.candidates += other.candidates
+        self.starts += other.starts
         return self
 
 
@@ -51,6 +53,10 @@ class Budget:
                 require_integer(name, getattr(self, name), least)
         if self.max_time is not None and not (isinstance(self.max_time, Real) and self.max_time > 0):
             raise ValueError(f"max_time must be a positive number of seconds, not {self.max_time!r}")
+        if self.target_loss is not None and (
+            not isinstance(self.target_loss, Real) or math.isnan(self.target_loss)
+        ):
+            raise ValueError(f"target_loss must be a number, not {self.target_loss!r}")
 
 
 class Allowance:

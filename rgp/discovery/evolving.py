@@ -10,6 +10,7 @@ import numpy as np
 
 from gpcore import (
     Elite,
+    Generational,
     Grammar,
     LevenbergMarquardt,
     Mutations,
@@ -26,6 +27,7 @@ from gpcore import (
     WithGuesses,
     resume,
 )
+from rgp.discovery.constrained import ConstrainedObjective
 from rgp.discovery.policy import (
     EFFORTS,
     EVEN,
@@ -111,6 +113,7 @@ def evolve_under(view: View, readout: Readout, guesses: Sequence[Program] = ()) 
     objective = ReadoutObjective(view.data, readout, view.coordinates.anchor, view.breeding.dtype)
     if objective.losses(Population(view.variables)).min() == np.inf and not readout.as_factor:
         return []  # the readout itself is not finite on these rows
+    objective = ConstrainedObjective(view, readout) if view.constraints else objective
     run = resume(Run(objective, _strategy(view, guesses), view.rng), view.budget, observers=view.observers)
     view.work, view.stop_reason = run.work, run.stop_reason
     programs = _worthwhile([*run.front], len(view.data))
@@ -134,7 +137,8 @@ def _strategy(view: View, guesses: Sequence[Program]) -> Strategy:
     grammar = _grammar(view, max(int(rng.integers(*PROGRAM_SIZES)), room))
     # Stages cost about the same, whatever their rows and fitting.
     effort = rng.choice(EFFORTS) / (1 + view.fits_constants) * min(1.0, (FEW_ROWS / len(view.data)) ** 0.5)
-    population_size = max(int(base.population_size * effort), min(base.population_size, 50), base.elites + 1)
+    n_elites = base.survival_rule.elites if isinstance(base.survival_rule, Generational) else 0
+    population_size = max(int(base.population_size * effort), min(base.population_size, 50), n_elites + 1)
     guesses = list(compress(guesses, grammar.within_limits(guesses)))
     copies = max(1, population_size // (10 * len(guesses) or 1))  # a tenth of the population
     selection, tuner = base.selection, base.tuner if view.fits_constants else None
@@ -155,8 +159,7 @@ def _strategy(view: View, guesses: Sequence[Program]) -> Strategy:
         selection=selection,
         variation=base.variation if "variation" in given else _variation(view),
         tuner=tuner,
-        elites=base.elites,
-        survival=base.survival,
+        survival=base.survival_rule,
         hall_of_fame_size=0,
     )
 

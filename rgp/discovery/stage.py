@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gpcore import Budget, Observer, Population, Program, Rewriter, clock
+from gpcore import Budget, Context, Observer, Population, Program, clock, within
 from gpcore.choosing import Candidate
-from rgp.discovery.coordinates import Coordinates, draw_coordinates
+from rgp.discovery.coordinates import Coordinates, Freedoms, draw_coordinates
 from rgp.discovery.guide import Guide, split
 from rgp.discovery.judging import candidates_from
 from rgp.discovery.kinds import Kind
@@ -50,7 +50,7 @@ class DiscoveryStage:
 
         with np.errstate(all="ignore"):
             view = self._view(problem, budget, observers)
-            rewriter, rough = Rewriter(problem.few_rows), self.kind.search(view)
+            rewriter, rough = problem.rewriter(), self.kind.search(view)
             formulas = [view.coordinates.outward(self._checked(each, view)) for each in rough]
             if self.kind.adds_patches and strategy.tuner:
                 formulas += patches(problem, self.snapshot, view.rng)
@@ -81,12 +81,14 @@ class DiscoveryStage:
     def _view(self, problem: Problem, budget: Budget, observers: Sequence[Observer]) -> View:
         rng = np.random.default_rng(self.seed)
         for_searching = budget.max_evaluations and budget.max_evaluations // 2 + 1  # the rest is for scoring
+        coordinates = self._coordinates(problem, rng)
         return View(
-            coordinates=self._coordinates(problem, rng),
+            coordinates=coordinates,
             snapshot=self.snapshot,
             breeding=self.breeding,
             budget=replace(budget, generations=self.breeding.generations, max_evaluations=for_searching),
-            observers=observers,
+            observers=within(Context(data=problem.data, inputs=tuple(coordinates.inputs)), observers),
+            constraints=problem.constraints,
             rng=rng,
             fits_constants=self.fits_constants,
         )
@@ -102,7 +104,9 @@ class DiscoveryStage:
         chance = SELDOM if kind.takes_columns else MOSTLY if self.fits_constants else EVEN
         rescales = bool(self.breeding.strategy.tuner) and not is_plain and rng.random() < chance
         rows = draw_rows(problem.fit_of(snapshot.champion), snapshot.correlation, kind.row_factor, rng)
-        return draw_coordinates(problem, rows, guide, reduces, rescales, rng)
+        dimensions = problem.dimensions  # a champion whose constants carry units suggests a missing column
+        groups = dimensions is not None and rng.random() < (EVEN if dimensions.nats(formula) else MOSTLY)
+        return draw_coordinates(problem, rows, guide, Freedoms(reduces, groups, rescales), rng)
 
     def _checked(self, formula: Program, view: View) -> Program:
         if not isinstance(formula, Program) or max(formula.columns, default=0) >= len(view.variables):
