@@ -23,6 +23,8 @@ from rgp.standard import StandardPlanner
 class FinishesRGP:
     """The part of `RGPEstimator` that runs once the search has ended."""
 
+    front_: Any
+
     def _finish(self: Any) -> None:
         objective, planner = self._run.objective, self._run.planner
         self.n_candidates_ = self._run.work.candidates
@@ -72,7 +74,12 @@ class FinishesRGP:
         self.__dict__.pop("formula_", None)
         front = [(program.with_names(objective.data.names), loss) for program, loss in planner.front]
         self.model_ = objective.model(front[-1][0])
-        if isinstance(self.model_, Program):  # then any entry can be the model, and needs its readout
-            front = [(objective.model(program), loss) for program, loss in front]
+        models = (
+            [(objective.model(each), loss) for each, loss in front]
+            if isinstance(self.model_, Program)
+            else []
+        )
+        if models and all(isinstance(model, Program) for model, _ in models):  # then any can be the model
+            front = models
             self._adopt(front[-1][0])
         self.front_ = [FrontEntry(formula, costs.size(formula), loss) for formula, loss in front]

@@ -66,6 +66,7 @@ CHANGES = {
 # These do not change the result of this one fit, and have tests of their own.
 ELSEWHERE = {"n_jobs", "warm_start", "checkpoint", "checkpoint_interval", "verbose", "strategy"}
 ELSEWHERE |= {"standardise", "parsimony", "stop_when_exact", "by", "inheritance"}
+ELSEWHERE |= {"units", "target_unit", "template", "monotonic", "output_range", "domain"}
 ALIKE = {
     ("laser-tree", "dtype"): "a tree sees only the order of the values",
     ("classifier", "operator_costs"): "its team has no operator",
