@@ -222,6 +222,13 @@ class RGPEstimator(FinishesRGP, FormulaModel, KnowledgeParameters, SearchEstimat
     def _has_result(self) -> bool:
         return self._run.planner.best is not None
 
+    @property
+    def _why_no_result(self) -> str:
+        if self.template is None:
+            return super()._why_no_result
+        shape = " and kept the shape" * bool(self._knowledge.constraints)
+        return f"no filling of the template was finite on these rows{shape}: check it, or allow more work"
+
     def _best_model(self) -> Elite | None:
         if not self._has_result():
             return None

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import permutations
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from gpcore.programs.running.evaluation import evaluate
 _ROUNDS = 12
 _CAUTIOUS_REACH = 0.03
 _SCREENING_ROWS = 256
+_HIGHEST_POWER = 4  # of a binomial; a higher one is an exponential in disguise
 
 
 class Tidier:
@@ -44,6 +46,8 @@ class Tidier:
             # Too large a formula must shrink at any cost.
             to_beat = comparison.length(current) - 0.01 if self.allowed(current.formula) else math.inf
             edits = [self._snaps, self._cuts]
+            if comparison.costs.unit_nats and not current.is_exact:
+                edits.insert(1, self._binomials)
             if turn == 0 and to_beat < math.inf and not current.is_exact:
                 edits.insert(0, self._loosenings)  # first, or a part with a wrong coefficient looks useless
             step = next(filter(None, (self._better(edit(current), to_beat) for edit in edits)), [])
@@ -95,6 +99,23 @@ class Tidier:
                     for child in at + 1, at + 1 + sizes[at + 1]:
                         if sizes[child] > 1:
                             yield formula.replace(at, formula.subtree(child))
+
+    def _binomials(self, current: Candidate) -> list[Program]:
+        """Write a + k*b as a*(1 + b/a)**k, which is the same to first order, with k a whole or half power.
+
+        That saves a fitted constant, but only where the units make b/a a pure number.
+        """
+        formula, X, variants = current.formula, self.screen.weighted.data.X[:1], []
+        for at, part in enumerate(formula.subtrees()):
+            for first, second in permutations(part.children) if part.operator_name in ("add", "sub") else ():
+                for ratio in self.rewriter.terms(second / first)[:1]:
+                    with np.errstate(all="ignore"):
+                        lead = -first if part.operator_name == "sub" and first != part.children[0] else first
+                        power = np.round(2 * (part(X) / lead(X) - 1) / ratio(X))[0] / 2
+                    if 0 < abs(power) <= _HIGHEST_POWER:
+                        news = (1 + ratio) ** power, (1 - ratio) ** -power
+                        variants += [formula.replace(at, lead * new) for new in news]
+        return variants
 
     def _loosenings(self, current: Candidate) -> list[Program]:
         """Free the numbers that a formula only implies, fit them, and snap back those that stay."""

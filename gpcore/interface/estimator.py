@@ -179,6 +179,10 @@ class SearchEstimator(MeasuredRows, PicklesFunctions, SearchParameters, ABC):
     def _has_result(self) -> bool:
         return self._run.front.best_loss < np.inf
 
+    @property
+    def _why_no_result(self) -> str:
+        return "no program had a finite loss on this data: allow more work or other operators"
+
     def _progress(self, budget: Budget) -> contextlib.AbstractContextManager[Progress | None]:
         if not self.verbose:
             return contextlib.nullcontext()
@@ -214,9 +218,7 @@ class SearchEstimator(MeasuredRows, PicklesFunctions, SearchParameters, ABC):
                 self._finish_despite_ctrl_c()
                 self.n_evaluations_ = self._work.evaluations
             elif self.stop_reason_ != "error":
-                raise ValueError(
-                    "no program had a finite loss on this data: allow more work or other operators"
-                )
+                raise ValueError(self._why_no_result)
         finally:
             self._run.objective = None  # a fitted model must not hold the data
 

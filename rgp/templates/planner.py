@@ -12,6 +12,7 @@ from rgp.discovery import policy
 from rgp.discovery.planner import most_work
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import Discovery
+from rgp.discovery.stopping import noise_wait
 from rgp.discovery.view import Breeding
 from rgp.pool import Pool
 from rgp.stages import Outcome
@@ -70,10 +71,14 @@ class TemplatePlanner:
         if candidate.is_exact and not len(fit.likelihood.outliers):
             n_long = sum(n_long_constants(part, policy.SHORT_DIGITS) for part in self.champion.filling.parts)
             return "exact" if age >= n_long - 2 and not len(fit.missed_rows(problem.data)) else None
-        is_noise = (
-            self._correlation < policy.ONLY_NOISE and problem.is_dense and not problem.is_wavy(fit.formula)
+        # It waits as many of the default search's stages as that would.
+        wait = noise_wait(candidate) + policy.FLAT_WAIT * (
+            problem.scorer.gain(candidate) < policy.CLOSE_FIT / 3
         )
-        return "noise" if self.discovery.stop_on_noise and is_noise and age >= policy.NOISE_WAIT else None
+        if not self.discovery.stop_on_noise or age * policy.INNER_STAGES[0] < wait:
+            return None
+        is_noise = self._correlation < policy.ONLY_NOISE and problem.is_dense
+        return "noise" if is_noise and not problem.is_wavy(fit.formula) else None
 
     @property
     def best(self) -> Elite | None:

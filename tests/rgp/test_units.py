@@ -147,3 +147,11 @@ def test_without_pint_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pint", None)
     with pytest.raises(ImportError, match=r"gpcore\[units\]"):
         RGPRegressor(units=["m"], target_unit="m").fit([[1.0], [2.0]], [1.0, 2.0])
+
+
+def test_a_fitted_correction_becomes_the_binomial_that_needs_no_constant(rng):
+    X = table(rng, 200, a=(1, 2), b=(4, 10))
+    y = X.a * np.sqrt(1 + X.a / X.b) * rng.normal(1, 0.005, 200)
+    levers = Discovery(kinds=[Kind("idle", lambda view: [])])
+    model = fitted(X, y, {"a": "m", "b": "m"}, "m", 1, guesses=["a*(1 + 0.46*a/b)"], discovery=levers)
+    assert_allclose(model.predict(X), X.a * np.sqrt(1 + X.a / X.b))
