@@ -8,16 +8,21 @@ from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.outliers import coordinates, standardised
 from gpcore.fitting.parameters import Parameters
+from gpcore.fitting.shooting import Intervals, Landing, Shot, shoot
 
 __all__ = [
     "Fit",
     "Fitter",
     "GroupFitter",
+    "Intervals",
+    "Landing",
     "LossLike",
     "Noise",
     "Parameters",
+    "Shot",
     "Tally",
     "coordinates",
     "orthonormal_rows",
+    "shoot",
     "standardised",
 ]
