@@ -1,0 +1,1 @@
+"""From trajectories to their differential equations."""

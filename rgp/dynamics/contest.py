@@ -1,0 +1,79 @@
+"""The systems that have been fitted so far, in order of their description lengths."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from gpcore import Program, Rewriter
+from rgp.dynamics import policy
+from rgp.dynamics.fitting import Solution, fit_systems
+from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
+from rgp.dynamics.system import System
+from rgp.dynamics.tidying import simpler_systems
+
+_KEPT = 40  # systems, each of which holds a path
+
+
+class Contest:
+    def __init__(self, scorer: SystemScorer, rewriter: Rewriter, must_stop: Callable[[], bool]) -> None:
+        self.scorer, self.data, self._rewriter, self._must_stop = scorer, scorer.data, rewriter, must_stop
+        self.ranking: list[Scored] = []
+        self.evidence = float(len(self.data))  # the independent rows that the closest fit leaves
+        self.n_fitted = 0
+        self._tried: set[tuple[Program, ...]] = set()
+        self._tidied: set[tuple[Program, ...]] = set()
+        self.keep([self._at_rest()])
+
+    @property
+    def champion(self) -> Scored:
+        return self.ranking[0]
+
+    def length(self, scored: Scored) -> float:
+        return scored.length(self.evidence)
+
+    def enter(self, systems: Iterable[System], start: Scatter) -> None:
+        """Fit the forms that are new, from one path and under its noise."""
+        new = {system.form: system for system in reversed([*systems]) if system.form not in self._tried}
+        fitted = self._fit([*new.values()][::-1], start)
+        self._tried |= {each.system.form for each in fitted}
+        self.keep(fitted)
+
+    def tidy(self) -> None:
+        """Refit the leaders under their own noise, and try the simpler systems near them."""
+        while not self._must_stop():
+            leaders = (
+                each for each in self.ranking[: policy.LEADERS] if each.system.form not in self._tidied
+            )
+            if (leader := next(leaders, None)) is None:
+                return
+            self._tidied.add(leader.system.form)
+            refitted = self._fit([leader.system], leader.scatter)
+            self.keep(refitted)
+            leader = min([leader, *refitted], key=self.length)
+            self.enter(simpler_systems(leader, leader.scatter.evidence, self._rewriter), leader.scatter)
+
+    def keep(self, found: Iterable[Scored]) -> None:
+        everyone = sorted([*self.ranking, *found], key=lambda each: each.description.length)
+        closest, self.evidence = everyone[0], everyone[0].scatter.evidence
+        by_form: dict[tuple[Program, ...], Scored] = {}
+        for each in sorted(everyone, key=self.length):
+            by_form.setdefault(each.system.form, each)
+        self.ranking = [*by_form.values()][:_KEPT]
+        self.ranking += [closest] * (closest not in self.ranking)
+
+    def _fit(self, systems: list[System], start: Scatter) -> list[Scored]:
+        self.n_fitted += len(systems)
+        solutions = fit_systems(systems, self.data, start.path, start.variances, self._must_stop)
+        scored = (self.scorer.score(solution) for solution in solutions if solution)
+        return [each for each in scored if each.description.length < math.inf]
+
+    def _at_rest(self) -> Scored:
+        """Return the system in which nothing changes, which needs no integrating."""
+        data = self.data
+        means = [data.states[span].mean(axis=0) for span in data.spans]
+        system = System((Program.constant(0),) * data.n_states, data.n_columns)
+        path = np.repeat(means, np.diff(data.bounds), axis=0)
+        return self.scorer.score(Solution(system, path, np.empty((0, 0)), -math.inf, 1.0))

@@ -1,0 +1,98 @@
+"""The states and their rates between the measurements, at the nodes of Gauss's rule in each interval."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore import evaluate
+from gpcore.fitting import Intervals, Shot, shoot
+from rgp.dynamics import policy
+from rgp.dynamics.fitting import Linearised, tolerances
+from rgp.dynamics.scoring import Scatter, Scored
+from rgp.dynamics.smoothing import smooth
+from rgp.dynamics.trajectories import Trajectories
+
+_PLACES, _WEIGHTS = np.polynomial.legendre.leggauss(policy.NODES)
+SHARES = (_PLACES + 1) / 2  # of an interval
+
+
+class Curves(NamedTuple):
+    """`columns` and `rates` have a row for each node, and `path` one for each measurement."""
+
+    path: np.ndarray
+    columns: np.ndarray
+    rates: np.ndarray
+    lengths: np.ndarray  # of each state's description, in nats
+    n_pieces: int  # of the spline that has most
+
+
+class Flow(NamedTuple):
+    """A fitted system near its path. `effects[i, q]` is what rates at node q do to the end of interval i."""
+
+    columns: np.ndarray
+    effects: np.ndarray
+    fit: Linearised
+
+
+def node_weights(data: Trajectories) -> np.ndarray:
+    return data.intervals.durations[:, None] * _WEIGHTS / 2
+
+
+def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> Curves:
+    """Follow the values, which are the states or their errors, by a spline for each in each trajectory."""
+    path, lengths = np.empty(values.shape), np.zeros(data.n_states)
+    nodes, rates = np.empty((2, len(data.firsts), policy.NODES, data.n_states))
+    pieces = np.zeros(data.n_states, int)
+    for number, span in enumerate(data.spans):
+        times, own = data.times[span], slice(span.start - number, span.stop - number - 1)
+        between = times[:-1, None] + np.diff(times)[:, None] * SHARES
+        for state in range(data.n_states):
+            found = smooth(times, values[span, state], np.sqrt(variances[span, state]))
+            path[span, state], nodes[own, :, state] = found.spline(times), found.spline(between)
+            rates[own, :, state] = found.spline(between, 1)
+            lengths[state] += found.length
+            pieces[state] += found.n_pieces
+    return Curves(path, _columns(data, nodes), rates.reshape(-1, data.n_states), lengths, int(pieces.max()))
+
+
+def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Curves:
+    """Add a spline through a system's errors to its solution, for each state where that is shorter than `plain`.
+
+    A system that is nearly right thus gives rates where the measurements are too far apart for a spline.
+    """
+    data, path, n_states = scatter.data, scored.solution.path, scatter.data.n_states
+    errors, columns = smoothed(data, data.states - path, scatter.variances), plain.columns.copy()
+    helps = errors.lengths < plain.lengths
+    columns[:, :n_states] = np.where(
+        helps, (flow.columns + errors.columns)[:, :n_states], columns[:, :n_states]
+    )
+    rates = np.where(helps, evaluate(scored.system.rates, flow.columns).T + errors.rates, plain.rates)
+    return plain._replace(path=np.where(helps, path + errors.path, plain.path), columns=columns, rates=rates)
+
+
+@np.errstate(all="ignore")
+def flow_of(scored: Scored) -> Flow | None:
+    data, variances, path = scored.scatter.data, scored.scatter.variances, scored.solution.path
+    shot = Shot(scored.system.rates, np.empty(0), path[data.firsts], tolerances(data, variances))
+    durations, drives = data.intervals
+    parts = (Intervals(durations * share, drives * share ** np.arange(4)) for share in (*SHARES, 1.0))
+    landings = [landing for part in parts for landing in shoot([shot], part) if landing]
+    if len(landings) <= policy.NODES:
+        return None
+    *inner, whole = landings
+    # In units of each state's size, so that a mode which has died away is told from one in small units.
+    units = data.sizes[:, None] / data.sizes
+    backwards = (
+        np.linalg.pinv(np.stack([each.by_start for each in inner], axis=1) / units, rcond=1e-6) * units
+    )
+    effects = whole.by_start[:, None] @ backwards * node_weights(data)[..., None, None]
+    columns = _columns(data, np.stack([each.ends for each in inner], axis=1))
+    fit = Linearised(data, variances, shot.values, path, whole)
+    return Flow(columns, effects, fit) if fit.misfit < np.inf else None
+
+
+def _columns(data: Trajectories, states: np.ndarray) -> np.ndarray:
+    drives = (data.intervals.drives @ SHARES ** np.arange(4)[:, None]).transpose(0, 2, 1)
+    return np.concatenate([states, drives], axis=2).reshape(-1, data.n_columns)

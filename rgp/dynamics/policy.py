@@ -1,0 +1,53 @@
+"""The numbers that steer the search for a system, each with its reason. docs/dynamics.md measures the levers."""
+
+# Precision, as shares of a state's largest size
+LEAST_NOISE = 1e-7  # a closer fit is exact: solvers that make data are seldom better, nor are our derivatives
+LEAST_TOLERANCE, MOST_TOLERANCE = 1e-9, 1e-5  # of one step of the integrator
+TOLERANCE_SHARE = 0.01  # of the noise, between those limits
+OUTLIER_SPREAD = 1e3  # times its usual noise: enough for an outlier to have no pull
+
+# Fitting
+FITTING_STEPS, FINAL_STEPS = 14, 60  # a right form settles in about five
+LEAST_GAIN = 0.05  # nats; a step that promises less is not taken
+SETTLED = 0.01  # of the misfit; a path that would move by less is a solution of its equations
+FIRST_DAMPING, DAMPING_RATE = 1e-6, 30.0  # among slopes of length 1, which are often nearly parallel
+MOST_SETBACKS = 3
+BATCH_VALUES = 2**21  # derivatives that one call of the integrator returns
+
+# Evidence
+LEAST_EVIDENCE = 16  # rows; a smooth misfit has about so many independent values
+SEARCHED_TIMES = 2000  # systems are compared on at most so many, and finished on all
+WINDOWS = 4  # into which those are split, if the record is too long for thinning alone
+TIMES_A_KNOT = 6  # that thinning leaves to each piece of the smoothing spline
+
+# Description, in nats
+REPEATED_TERM = 1.5  # to say that a term is one that another rate has, as a flow from one state to another is
+TIE = 1.5  # to say that a constant is an earlier one
+NATURAL_UNITS = 6.0  # the most that implied coefficients cost: the data may be in the law's own units
+
+# Screening
+NODES = 4  # of Gauss's rule in each interval
+MOST_TERMS = 7  # in one rate
+MOST_PRODUCTS = 300  # of powers in the library; with many states that leaves out the cubes
+MOST_LIBRARY = 1500  # terms
+BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
+SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
+SHAPE_PLACES = 7  # values of a shape's inner constant; fitting finds one from within a factor of 2 or so
+
+# The default search, run on one rate
+STAGES = 16  # enough to try each kind of stage once
+SEARCHED_ROWS = 128  # smoothed rates have no more independent values
+MOST_SIZE = 40  # nodes; a larger formula follows the errors of the smoothing
+
+# Rounds
+ROUNDS = 4  # with no limit given
+QUIET_ROUNDS = 2  # that a system must stand, if it leaves only noise
+MOST_PASSES = 6  # of screening in one round
+LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
+REAL_GAIN = 1.0  # nats; a smaller one is only a refit
+PLAIN_CONSTANTS = 3  # in a rate; an exact system with more may be a series for a shorter law
+FINISHING_SHARE = 0.04  # of `max_time`, which is kept for the last fits
+
+# Tidying
+MOST_DISTANCE = 2.5  # standard errors by which a snap or a tie may move a constant
+SNAPPED_PRECISION = 0.005  # of a constant; with a larger standard error some simple number is always near

@@ -1,0 +1,128 @@
+"""The description length of a system: its rates, its constants and starts, and then the errors."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from gpcore import Data, Noise, Population, Program, Rewriter
+from gpcore.choosing import Candidate
+from gpcore.choosing.outlines import outlines
+from gpcore.fitting import Fitter
+from rgp.dynamics import policy
+from rgp.dynamics.fitting import Solution
+from rgp.dynamics.system import System
+from rgp.dynamics.trajectories import Trajectories
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """The noise that best accounts for the distance of each state from a path."""
+
+    data: Trajectories
+    path: np.ndarray
+    noises: list[Noise]
+    outliers: list[np.ndarray]
+    misfits: np.ndarray  # nats a row
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        spreads = np.empty(self.path.shape)
+        for state, noise in enumerate(self.noises):
+            spreads[:, state] = np.hypot(noise.constant, noise.relative * self.path[:, state])
+            spreads[self.outliers[state], state] *= policy.OUTLIER_SPREAD
+        return np.square(np.maximum(spreads, policy.LEAST_NOISE * self.data.sizes))
+
+    @property
+    def is_exact(self) -> bool:
+        return bool((self.misfits <= math.log(policy.LEAST_NOISE)).all())
+
+    @cached_property
+    def correlation(self) -> float:
+        """That of successive errors, in the state where it is largest: near 0 for noise, and 1 for misfit."""
+        errors, firsts = (self.data.states - self.path) / np.sqrt(self.variances), self.data.firsts
+        products = (errors[firsts] * errors[firsts + 1]).mean(axis=0)
+        return float((products / np.maximum(np.square(errors).mean(axis=0), 1)).max())
+
+    @property
+    def evidence(self) -> float:
+        """The independent rows that these errors amount to. A correlation within chance does not count."""
+        n_rows = len(self.data)
+        excess = min(
+            max(self.correlation - 2 / math.sqrt(n_rows), 0) / max(1 - 2 / math.sqrt(n_rows), 0.1), 1
+        )
+        return max(n_rows * (1 - excess) / (1 + excess), min(n_rows, policy.LEAST_EVIDENCE))
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    solution: Solution
+    scatter: Scatter
+    description: Candidate
+
+    @property
+    def system(self) -> System:
+        return self.solution.system
+
+    def length(self, evidence: float) -> float:
+        return self.description.length_on(evidence * len(self.system.rates))
+
+
+class SystemScorer:
+    """Lets each system choose the noise of each state, so that lengths compare however they were found."""
+
+    def __init__(self, data: Trajectories, rewriter: Rewriter) -> None:
+        self.data = data
+        columns = (Data.checked(data.times[:, None], values) for values in data.states.T)
+        self._models = [Fitter(each, "auto").model for each in columns]
+        self._terms = cache(rewriter.terms)
+
+    @np.errstate(all="ignore")
+    def scatter(self, path: np.ndarray) -> Scatter:
+        found = [
+            model.likelihood(np.ascontiguousarray(curve))
+            for model, curve in zip(self._models, path.T, strict=True)
+        ]
+        misfits, noises, outliers = zip(*found, strict=True)
+        floored = np.maximum(misfits, math.log(policy.LEAST_NOISE))
+        return Scatter(self.data, path, [*noises], [*outliers], floored)
+
+    @np.errstate(all="ignore")
+    def score(self, solution: Solution) -> Scored:
+        system, scatter, data = solution.system, self.scatter(solution.path), self.data
+        ranged = solution.slopes * abs(system.values)
+        information = np.log1p(np.square(np.linalg.svd(ranged, compute_uv=False))).sum() / 2
+        information += max(solution.start_information + len(data.spans) * np.log(data.sizes).sum(), 0)
+        description = Candidate(
+            formula=sum(system.rates[1:], system.rates[0]),
+            n_rows=data.states.size,
+            misfit=float(scatter.misfits.mean()),
+            structure=self.structure(system),
+            n_fitted=len(system.values) + len(data.spans) * data.n_states,
+            information=float(information),
+            is_exact=False,
+        )
+        return Scored(solution, scatter, description)
+
+    def structure(self, system: System) -> float:
+        """Return the nats for the rates, in which a term or a constant that comes again is only named."""
+        counts = Counter(term for rate in system.rates for term in self._terms(rate))
+        repeats = [term for term, count in counts.items() for _ in range(count - 1)]
+        parts = outlines(Population([*system.rates, *repeats]), system.n_columns)
+        own, repeated = parts[: len(system.rates)], parts[len(system.rates) :]
+        saving = sum(max(part.structure - policy.REPEATED_TERM, 0) for part in repeated)
+        n_ties = (
+            sum(part.n_fitted for part in own) - sum(part.n_fitted for part in repeated) - len(system.values)
+        )
+        luck = min(sum(part.luck for part in own), policy.NATURAL_UNITS)
+        return sum(part.structure for part in own) - saving + luck + policy.TIE * max(n_ties, 0)
+
+
+def term_nats(terms: list[Program], n_columns: int) -> np.ndarray:
+    """Return what each term adds to a rate's structure, with its coefficient's place."""
+    parts = outlines(Population(terms), n_columns)
+    return np.array([part.structure + part.luck / 2 for part in parts])

@@ -1,0 +1,130 @@
+"""Sums of terms for one rate, ranked without integrating them and without a derivative of the data.
+
+Along a known path, the integral of a rate across each interval is linear in its terms' coefficients. That is
+the integral form of the equation, and once its gaps are whitened, least squares ranks every sum.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpcore import Program, Rewriter, evaluate, jacobian
+from gpcore.choosing.description import MAGNITUDE
+from gpcore.fitting import Parameters
+from rgp.dynamics import policy
+from rgp.dynamics.continuity import Continuity
+from rgp.dynamics.curves import Curves, Flow, node_weights
+from rgp.dynamics.scoring import Scatter, Scored, term_nats
+from rgp.dynamics.subsets import Subset, best_subsets
+from rgp.dynamics.system import System
+from rgp.dynamics.terms import library
+
+
+class IntegralForm(NamedTuple):
+    """A rate with the values f at the nodes has the whitened errors `goal - response(f)`.
+
+    Any multiples of the orthonormal columns of `free` may be taken from those.
+    """
+
+    columns: np.ndarray
+    effects: np.ndarray  # with the shape (intervals, states, nodes)
+    continuity: Continuity
+    goal: np.ndarray
+    free: np.ndarray
+    least: float  # the squared error of an exact rate
+
+    @classmethod
+    def alone(cls, state: int, curves: Curves, scatter: Scatter) -> IntegralForm:
+        """Take the other states as measured. Then it does not matter whether their rates are known."""
+        data, variances = scatter.data, scatter.variances[:, [state]]
+        continuity = Continuity(np.ones((len(data.firsts), 1, 1)), variances, data.firsts)
+        goal = continuity.whiten(np.diff(data.states[:, state])[data.firsts])[:, 0]
+        least = float((np.square(policy.LEAST_NOISE * data.sizes[state]) / variances).sum())
+        return cls(
+            curves.columns, node_weights(data)[:, None], continuity, goal, np.empty((len(goal), 0)), least
+        )
+
+    @classmethod
+    def within(cls, state: int, scored: Scored, flow: Flow) -> IntegralForm:
+        """Follow a change in the rate through a fitted system, whose other rates keep their forms."""
+        data, rates = scored.scatter.data, scored.system.rates
+        least = float((np.square(policy.LEAST_NOISE * data.sizes) / scored.scatter.variances).sum())
+        forms = [
+            cls(flow.columns, effects, flow.fit.continuity, flow.fit.gaps, np.empty(0), least)
+            for effects in flow.effects.transpose(3, 0, 2, 1)
+        ]
+        free = [np.empty((len(flow.fit.gaps), 0))]
+        for other, (form, rate) in enumerate(zip(forms, rates, strict=True)):
+            if other != state and (uses := Parameters.unless_simple(rate).uses).size:
+                free.append(
+                    form.response(np.nan_to_num(jacobian(rate, flow.columns) @ uses, posinf=0, neginf=0).T)
+                )
+        goal = flow.fit.gaps + forms[state].response(rates[state](flow.columns)[None])[:, 0]
+        return forms[state]._replace(goal=goal, free=np.linalg.qr(np.hstack(free))[0])
+
+    def response(self, values: np.ndarray) -> np.ndarray:
+        """Take a row of values at the nodes for each term, and return a column for each."""
+        by_interval = values.reshape(len(values), len(self.effects), -1).transpose(1, 2, 0)
+        return self.continuity.whiten(self.effects @ by_interval)
+
+    def unexplained(self, columns: np.ndarray) -> np.ndarray:
+        return columns - self.free @ (self.free.T @ columns)
+
+
+class Screen:
+    """Holds the library, which grows by the terms of the formulas that it is shown."""
+
+    def __init__(self, X: np.ndarray, operators: Iterable[str], rewriter: Rewriter) -> None:
+        self._rewriter, self._n_columns = rewriter, X.shape[1]
+        terms, self._n_plain = library(X, {*operators}, rewriter)
+        self._terms = dict.fromkeys(terms)
+
+    def learn(self, formulas: Iterable[Program]) -> None:
+        for formula in formulas:
+            self._terms |= dict.fromkeys(self._rewriter.terms(formula) + self._rewriter.terms(formula, True))
+
+    @np.errstate(all="ignore")
+    def rates(self, form: IntegralForm, evidence: float, state: int, base: System | None) -> list[Program]:
+        """Return the most promising rates, the best first. `evidence` is the share of the rows that counts."""
+        present = [self._rewriter.terms(rate) for rate in base.rates] if base else []
+        elsewhere = {term for other, terms in enumerate(present) if other != state for term in terms}
+        terms = [*self._terms | dict.fromkeys(term for own in present for term in own)]
+        values = evaluate(terms, form.columns)
+        kept = np.flatnonzero(abs(values).max(axis=1) < 1e100)
+        columns, goal = form.unexplained(form.response(values[kept])), form.unexplained(form.goal)
+        norms = np.linalg.norm(columns, axis=0)
+        usable = (norms > 0) & (norms < np.inf)
+        kept, columns, norms = kept[usable], columns[:, usable] / norms[usable], norms[usable]
+        terms = [terms[at] for at in kept.tolist()]
+        is_repeat = np.array([term in elsewhere for term in terms])
+        nats = term_nats(terms, self._n_columns)
+        counts = np.array([1 + Parameters.unless_simple(term).uses.shape[1] for term in terms])
+        costs = np.where(is_repeat, np.minimum(nats, policy.REPEATED_TERM), nats) + counts * (MAGNITUDE + 3.5)
+        is_plain = (kept < self._n_plain) | is_repeat
+        subsets = best_subsets(columns, goal, costs, is_plain, evidence * len(goal), form.least)
+
+        def rate_of(subset: Subset) -> Program:
+            members = [*subset.members]
+            factors = np.linalg.lstsq(columns[:, members], goal)[0] / norms[members]
+            parts = (factor * terms[at] for factor, at in zip(factors.tolist(), members, strict=True))
+            return self._rewriter.plain(sum(parts, Program.constant(0)))
+
+        return [*map(rate_of, _shortlist(subsets, is_plain))]
+
+
+def _shortlist(subsets: list[Subset], is_plain: np.ndarray) -> list[Subset]:
+    """Keep the best few; and the best of each size and kind, which fitting the inner constants may favour."""
+    by_size: dict[tuple[int, bool], Subset] = {}
+    longest = {True: math.inf, False: math.inf}
+    for subset in subsets:
+        kind = bool(is_plain[[*subset.members]].all())
+        longest[kind] = (
+            min(longest[kind], len(subset.members) + kind) if longest[kind] == math.inf else longest[kind]
+        )
+        if len(subset.members) <= longest[kind]:
+            by_size.setdefault((len(subset.members), kind), subset)
+    return sorted({*subsets[: policy.SHORTLIST], *by_size.values()})

@@ -1,0 +1,76 @@
+"""The terms from which screening builds a rate: products of powers, and shapes times a column."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations, combinations_with_replacement, permutations
+
+import numpy as np
+
+from gpcore import Program, Rewriter
+from rgp.dynamics import policy
+
+ONE = Program.constant(1)
+_NUDGE = 1 + 1e-6  # takes a number off the list of simple ones, so that it is fitted
+
+
+def library(X: np.ndarray, operators: Collection[str], rewriter: Rewriter) -> tuple[list[Program], int]:
+    """Return terms in the columns that vary, the plainest first, and how many are plain products."""
+    varying = np.flatnonzero(np.ptp(X, axis=0) > 0).tolist()
+    columns = [*map(Program.variable, varying)]
+    degree = 3 if math.comb(len(columns) + 3, 3) <= policy.MOST_PRODUCTS // 2 else 2
+    products = _products(columns, range(degree + 1))
+    functions = [*_functions(columns, operators)]
+    shapes = [shape for at in varying for shape in _shapes(Program.variable(at), X[:, at], operators)]
+    waves = [each for each in functions if each.operator_name in ("sin", "cos")]
+    groups: list[Iterable[Program]] = [
+        functions,
+        shapes,
+        (a / b for a, b in permutations(columns, 2) if "div" in operators),
+        (Program.apply("sin", a - b) for a, b in combinations(columns, 2) if "sin" in operators),
+        (function * column for function in functions for column in columns),
+        (a * b for a, b in combinations_with_replacement(waves, 2)),
+        (shape * column for shape in shapes for column in columns),
+        _products(columns, [degree + 1]),
+        (column**5 for column in columns),
+    ]
+    terms = [*products]
+    for group in map(list, groups):
+        terms += group if len(terms) + len(group) <= policy.MOST_LIBRARY else []
+    return [*dict.fromkeys(map(rewriter.plain, terms))], len(products)
+
+
+def _products(columns: list[Program], degrees: Iterable[int]) -> list[Program]:
+    factors = (own for degree in degrees for own in combinations_with_replacement(columns, degree))
+    return [math.prod(own, start=ONE) for own in factors]
+
+
+def _functions(columns: list[Program], operators: Collection[str]) -> Iterator[Program]:
+    """These have no constant inside, and so suit data in a law's own units."""
+    for x in columns:
+        yield from (
+            Program.apply(name, x) for name in ("sin", "cos", "log", "sqrt", "abs") if name in operators
+        )
+        yield from (Program.apply("exp", each) for each in (x, -x) if "exp" in operators)
+        yield from (1 / each for each in (x, x**2) if "div" in operators)
+
+
+def _shapes(x: Program, values: np.ndarray, operators: Collection[str]) -> Iterator[Program]:
+    """Saturations, switches, growth, decay and waves, on the scale of the values."""
+    size, width, count = float(abs(values).max()), float(np.ptp(values)), policy.SHAPE_PLACES
+    is_positive = values.min() > -0.02 * size  # but for noise
+    for half in (np.geomspace(size / 50, size * 1.3, count) * _NUDGE).tolist() if "div" in operators else ():
+        yield from (x / (half + x), 1 / (half + x)) if is_positive else ()
+        yield from (x**2 / (half**2 + x**2), x / (half**2 + x**2))
+    for rate in (np.geomspace(1, 8, count // 2 + 1) / width * _NUDGE).tolist():
+        if "exp" in operators and rate * size < 30:
+            yield from (Program.apply("exp", sign * rate * x) for sign in (1, -1))
+        yield from (
+            Program.apply(name, 1.5 * rate * x) for name in ("sin", "cos", "tanh") if name in operators
+        )
+    if is_positive and "pow" in operators:
+        yield from (x ** (power * _NUDGE) for power in (0.3, 0.7, 1.5))
+    if {"exp", "div"} <= {*operators}:
+        for middle in (values.min() + width * np.array([0.2, 0.5, 0.8])).tolist():
+            yield 1 / (1 + Program.apply("exp", 6 * _NUDGE / width * (x - middle)))
