@@ -50,10 +50,19 @@ class Contest:
             if (leader := next(leaders, None)) is None:
                 return
             self._tidied.add(leader.system.form)
-            refitted = self._fit([leader.system], leader.scatter)
-            self.keep(refitted)
-            leader = min([leader, *refitted], key=self.length)
-            self.enter(simpler_systems(leader, leader.scatter.evidence, self._rewriter), leader.scatter)
+            leader = self._under_own_noise(leader)
+            self.enter(simpler_systems(leader, self._rewriter), leader.scatter)
+
+    def _under_own_noise(self, scored: Scored) -> Scored:
+        """Replace a system by its refit, even if that is longer: another's noise may have flattered it."""
+        latest = scored
+        for _ in range(policy.REWEIGHTINGS):
+            before, latest = latest, next(iter(self._fit([latest.system], latest.scatter)), latest)
+            if abs(self.length(latest) - self.length(before)) < policy.REAL_GAIN / 2:
+                break
+        self.ranking.remove(scored)
+        self.keep([latest])
+        return latest
 
     def keep(self, found: Iterable[Scored]) -> None:
         everyone = sorted([*self.ranking, *found], key=lambda each: each.description.length)

@@ -50,7 +50,7 @@ def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> C
         between = times[:-1, None] + np.diff(times)[:, None] * SHARES
         for state in range(data.n_states):
             found = smooth(times, values[span, state], np.sqrt(variances[span, state]))
-            path[span, state], nodes[own, :, state] = found.spline(times), found.spline(between)
+            path[span, state], nodes[own, :, state] = found.fitted, found.spline(between)
             rates[own, :, state] = found.spline(between, 1)
             lengths[state] += found.length
             pieces[state] += found.n_pieces

@@ -11,6 +11,7 @@ FITTING_STEPS, FINAL_STEPS = 14, 60  # a right form settles in about five
 LEAST_GAIN = 0.05  # nats; a step that promises less is not taken
 SETTLED = 0.01  # of the misfit; a path that would move by less is a solution of its equations
 FIRST_DAMPING, DAMPING_RATE = 1e-6, 30.0  # among slopes of length 1, which are often nearly parallel
+REWEIGHTINGS = 4  # of a leader, whose noise and constants are found in turn
 MOST_SETBACKS = 3
 BATCH_VALUES = 2**21  # derivatives that one call of the integrator returns
 
@@ -32,6 +33,8 @@ MOST_PRODUCTS = 300  # of powers in the library; with many states that leaves ou
 MOST_LIBRARY = 1500  # terms
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
+TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
+BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 SHAPE_PLACES = 7  # values of a shape's inner constant; fitting finds one from within a factor of 2 or so
 
 # The default search, run on one rate
@@ -42,7 +45,9 @@ MOST_SIZE = 40  # nodes; a larger formula follows the errors of the smoothing
 # Rounds
 ROUNDS = 4  # with no limit given
 QUIET_ROUNDS = 2  # that a system must stand, if it leaves only noise
-MOST_PASSES = 6  # of screening in one round
+MOST_PASSES = 6  # of screening in one round, at the least effort
+MOST_EFFORT = 4  # times the beam, the shortlist and the passes; each round adds one
+LENDERS = 8  # leading systems whose fitted terms join the library
 LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
 REAL_GAIN = 1.0  # nats; a smaller one is only a refit
 PLAIN_CONSTANTS = 3  # in a rate; an exact system with more may be a series for a shorter law

@@ -11,8 +11,8 @@ from gpcore import Program, Rewriter, clock
 from rgp.dynamics import policy
 from rgp.dynamics.contest import Contest
 from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed
-from rgp.dynamics.scoring import Scored, SystemScorer
-from rgp.dynamics.screening import IntegralForm, Screen
+from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
+from rgp.dynamics.screening import IntegralForm, Proposals, Screen
 from rgp.dynamics.system import System
 from rgp.dynamics.trajectories import Trajectories
 
@@ -38,7 +38,7 @@ class Rounds:
     def run(self, max_rounds: float) -> str:
         """Return why the search stopped."""
         contest, n_rounds, n_quiet = self.contest, 0, 0
-        self._combine(self._screened_alone(self._smooth), self._smooth)
+        contest.enter(_joint(self._screened_alone(self._smooth), self._data.n_columns), self._scatter)
         self._improve()
         while True:
             champion = contest.champion
@@ -49,20 +49,23 @@ class Rounds:
                 return "noise"
             if self._is_late() or n_rounds >= max_rounds:
                 return "max_time" if self._is_late() else "rounds"
+            self._screen.effort = min(n_rounds + 2, policy.MOST_EFFORT)
             self._search_rates(n_rounds)
             self._improve()
             n_rounds, n_quiet = n_rounds + 1, 0 if self._has_beaten(champion) else n_quiet + 1
 
     def _improve(self) -> None:
         """Screen each rate within one leader after another, until the champion and its runner-up stand."""
-        for _ in range(policy.MOST_PASSES):
+        effort = self._screen.effort
+        for _ in range(effort * policy.MOST_PASSES):
             self.contest.tidy()
-            bases = (each for each in self.contest.ranking[:2] if each.system.form not in self._built_on)
+            bases = (each for each in self.contest.ranking[: 1 + effort] if each.system.form not in self._built_on)
             if (base := next(bases, None)) is None or self._is_late():
                 return
             self._built_on.add(base.system.form)
             if (flow := flow_of(base)) is None:
                 continue
+            self._screen.borrow(each.system for each in self.contest.ranking[: policy.LENDERS])
             share = self.contest.evidence / len(self._data)
             proposals = [
                 self._screen.rates(IntegralForm.within(state, base, flow), share, state, base.system)
@@ -72,10 +75,12 @@ class Rounds:
             self.contest.enter(_variants(base.system, proposals), base.scatter)
             if base.scatter.evidence < len(self._data):
                 curves = corrected(base, flow, self._smooth, self._scatter)
-                self._combine(self._screened_alone(curves, base.system), curves, base.system)
+                self.contest.enter(
+                    _variants(base.system, self._screened_alone(curves, base.system)), self._start(curves)
+                )
         self.contest.tidy()
 
-    def _screened_alone(self, curves: Curves, base: System | None = None) -> list[list[Program]]:
+    def _screened_alone(self, curves: Curves, base: System | None = None) -> list[Proposals]:
         forms = (IntegralForm.alone(state, curves, self._scatter) for state in range(self._data.n_states))
         return [self._screen.rates(form, 1.0, state, base) for state, form in enumerate(forms)]
 
@@ -90,16 +95,14 @@ class Rounds:
             if self._is_late():
                 break
             seconds = (self._deadline - clock()) / (n_states - state + 1)  # one share is for the fitting
-            proposals.append(self._search(curves.columns[rows], curves.rates[rows, state], seconds))
-            self._screen.learn(proposals[-1])
+            formulas = self._search(curves.columns[rows], curves.rates[rows, state], seconds)
+            proposals.append(Proposals(formulas[:1], formulas))
+            self._screen.learn(formulas)
         self._built_on.clear()
-        self._combine(proposals, curves, champion.system)
+        self.contest.enter(_variants(champion.system, proposals), self._start(curves))
 
-    def _combine(self, proposals: list[list[Program]], curves: Curves, base: System | None = None) -> None:
-        """Fit systems from the curves' path. With no base, each rate's best proposal stands in for one."""
-        base = base or System(tuple(own[0] for own in proposals), self._data.n_columns)
-        start = self._scatter if curves is self._smooth else self.contest.scorer.scatter(curves.path)
-        self.contest.enter(_variants(base, proposals), start)
+    def _start(self, curves: Curves) -> Scatter:
+        return self.contest.scorer.scatter(curves.path)
 
     def _has_beaten(self, earlier: Scored) -> bool:
         return self.contest.length(self.contest.champion) < self.contest.length(earlier) - policy.REAL_GAIN
@@ -108,11 +111,11 @@ class Rounds:
         return clock() > self._deadline
 
 
-def _variants(base: System, proposals: list[list[Program]]) -> list[System]:
-    """Return the base with all its rates replaced by proposals of one rank, and with each alone."""
-    systems = []
-    if len(proposals) == len(base.rates):
-        systems += [System(rates, base.n_columns) for rates in zip(*proposals, strict=False)][
-            : policy.LEADERS
-        ]
-    return systems + [base.with_rate(state, rate) for state, own in enumerate(proposals) for rate in own]
+def _variants(base: System, proposals: list[Proposals]) -> list[System]:
+    """Return the base with each rate replaced alone, and then with all of them at once."""
+    systems = [base.with_rate(state, rate) for state, own in enumerate(proposals) for rate in own.others]
+    return _joint(proposals, base.n_columns) * (len(proposals) == len(base.rates)) + systems
+
+
+def _joint(proposals: list[Proposals], n_columns: int) -> list[System]:
+    return [System(rates, n_columns) for rates in zip(*(own.picks for own in proposals), strict=True)]

@@ -6,8 +6,9 @@ the integral form of the equation, and once its gaps are whitened, least squares
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,9 @@ from rgp.dynamics import policy
 from rgp.dynamics.continuity import Continuity
 from rgp.dynamics.curves import Curves, Flow, node_weights
 from rgp.dynamics.scoring import Scatter, Scored, term_nats
-from rgp.dynamics.subsets import Subset, best_subsets
+from rgp.dynamics.subsets import Subset, SubsetSearch
 from rgp.dynamics.system import System
-from rgp.dynamics.terms import library
+from rgp.dynamics.terms import ONE, library
 
 
 class IntegralForm(NamedTuple):
@@ -75,6 +76,13 @@ class IntegralForm(NamedTuple):
         return columns - self.free @ (self.free.T @ columns)
 
 
+class Proposals(NamedTuple):
+    """Rates for one state. Each of the `picks` is meant to join the same pick for the other states."""
+
+    picks: list[Program]
+    others: list[Program]
+
+
 class Screen:
     """Holds the library, which grows by the terms of the formulas that it is shown."""
 
@@ -82,17 +90,34 @@ class Screen:
         self._rewriter, self._n_columns = rewriter, X.shape[1]
         terms, self._n_plain = library(X, {*operators}, rewriter)
         self._terms = dict.fromkeys(terms)
+        self._lent: dict[Program, None] = {}
+        self.effort = 1
+        self._form_of = lru_cache(2 * policy.MOST_LIBRARY)(self._find_form)
+
+    def _find_form(self, term: Program) -> tuple[Program, int]:
+        """Return the term with its inner constants left open, and their count."""
+        system = System((term,), self._n_columns)
+        return system.form[0], len(system.values)
 
     def learn(self, formulas: Iterable[Program]) -> None:
         for formula in formulas:
             self._terms |= dict.fromkeys(self._rewriter.terms(formula) + self._rewriter.terms(formula, True))
 
+    def borrow(self, systems: Iterable[System]) -> None:
+        """For the time being, add the fitted shapes in these systems, alone and times each column."""
+        terms = [term for system in systems for rate in system.rates for term in self._rewriter.terms(rate)]
+        shapes = dict.fromkeys(term for term in terms if self._form_of(term)[1])
+        factors = [ONE, *map(Program.variable, range(self._n_columns))]
+        bare = dict.fromkeys(self._rewriter.plain(shape / self._rewriter.monomial(shape)) for shape in shapes)
+        products = (shape * factor for shape in shapes | bare for factor in factors)
+        self._lent = dict.fromkeys(map(self._rewriter.plain, products))
+
     @np.errstate(all="ignore")
-    def rates(self, form: IntegralForm, evidence: float, state: int, base: System | None) -> list[Program]:
+    def rates(self, form: IntegralForm, evidence: float, state: int, base: System | None) -> Proposals:
         """Return the most promising rates, the best first. `evidence` is the share of the rows that counts."""
         present = [self._rewriter.terms(rate) for rate in base.rates] if base else []
         elsewhere = {term for other, terms in enumerate(present) if other != state for term in terms}
-        terms = [*self._terms | dict.fromkeys(term for own in present for term in own)]
+        terms = [*self._terms | self._lent | dict.fromkeys(term for own in present for term in own)]
         values = evaluate(terms, form.columns)
         kept = np.flatnonzero(abs(values).max(axis=1) < 1e100)
         columns, goal = form.unexplained(form.response(values[kept])), form.unexplained(form.goal)
@@ -102,10 +127,13 @@ class Screen:
         terms = [terms[at] for at in kept.tolist()]
         is_repeat = np.array([term in elsewhere for term in terms])
         nats = term_nats(terms, self._n_columns)
-        counts = np.array([1 + Parameters.unless_simple(term).uses.shape[1] for term in terms])
-        costs = np.where(is_repeat, np.minimum(nats, policy.REPEATED_TERM), nats) + counts * (MAGNITUDE + 3.5)
+        forms, counts = zip(*map(self._form_of, terms), strict=True)
+        costs = np.where(is_repeat, np.minimum(nats, policy.REPEATED_TERM), nats) + np.add(counts, 1) * (
+            MAGNITUDE + policy.TYPICAL_INFORMATION
+        )
         is_plain = (kept < self._n_plain) | is_repeat
-        subsets = best_subsets(columns, goal, costs, is_plain, evidence * len(goal), form.least)
+        search = SubsetSearch(columns, goal, costs, evidence * len(goal), form.least)
+        subsets = search.best(is_plain, self.effort * policy.BEAM)
 
         def rate_of(subset: Subset) -> Program:
             members = [*subset.members]
@@ -113,18 +141,35 @@ class Screen:
             parts = (factor * terms[at] for factor, at in zip(factors.tolist(), members, strict=True))
             return self._rewriter.plain(sum(parts, Program.constant(0)))
 
-        return [*map(rate_of, _shortlist(subsets, is_plain))]
-
-
-def _shortlist(subsets: list[Subset], is_plain: np.ndarray) -> list[Subset]:
-    """Keep the best few; and the best of each size and kind, which fitting the inner constants may favour."""
-    by_size: dict[tuple[int, bool], Subset] = {}
-    longest = {True: math.inf, False: math.inf}
-    for subset in subsets:
-        kind = bool(is_plain[[*subset.members]].all())
-        longest[kind] = (
-            min(longest[kind], len(subset.members) + kind) if longest[kind] == math.inf else longest[kind]
+        return Proposals(
+            [*map(rate_of, _by_brevity(subsets, is_plain, costs))],
+            [*map(rate_of, _shortlist(subsets, is_plain, forms, self.effort))],
         )
-        if len(subset.members) <= longest[kind]:
-            by_size.setdefault((len(subset.members), kind), subset)
-    return sorted({*subsets[: policy.SHORTLIST], *by_size.values()})
+
+
+def _by_brevity(subsets: list[Subset], is_plain: np.ndarray, costs: np.ndarray) -> list[Subset]:
+    """Return the best of all, and the best of plain terms, as brevity counts more and more.
+
+    Errors in the path pass for structure, so the shortest description may well be too long.
+    """
+    lengths, spent = np.array([(each.length, costs[[*each.members]].sum()) for each in subsets]).T
+    handicaps = np.array([0 if is_plain[[*each.members]].all() else np.inf for each in subsets])
+    return [
+        subsets[(lengths + (weight - 1) * spent + handicap).argmin()]
+        for weight in policy.BREVITIES
+        for handicap in (0, handicaps)
+    ]
+
+
+def _shortlist(subsets: list[Subset], is_plain: np.ndarray, forms: Sequence[Program], effort: int) -> list[Subset]:
+    """Keep the best few forms; and the best of each smaller size, which its inner constants may yet mend."""
+    by_form: dict[frozenset[Program], Subset] = {}
+    by_size: dict[tuple[int, bool], Subset] = {}
+    longest: dict[bool, int] = {}
+    for subset in subsets:
+        if len(by_form) < effort * policy.SHORTLIST:
+            by_form.setdefault(frozenset(forms[at] for at in subset.members), subset)
+        kind, size = bool(is_plain[[*subset.members]].all()), len(subset.members)
+        if size <= longest.setdefault(kind, size + kind):
+            by_size.setdefault((size, kind), subset)
+    return sorted({*by_form.values(), *by_size.values()})

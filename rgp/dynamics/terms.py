@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from itertools import combinations, combinations_with_replacement, permutations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
@@ -15,22 +15,26 @@ ONE = Program.constant(1)
 _NUDGE = 1 + 1e-6  # takes a number off the list of simple ones, so that it is fitted
 
 
+_MOST_TURN = 0.3  # radians from one node to the next; a faster wave would only fit noise
+_MOST_EXPONENT = 12.0  # a steeper exponential is a spike at the largest value
+
+
 def library(X: np.ndarray, operators: Collection[str], rewriter: Rewriter) -> tuple[list[Program], int]:
     """Return terms in the columns that vary, the plainest first, and how many are plain products."""
     varying = np.flatnonzero(np.ptp(X, axis=0) > 0).tolist()
     columns = [*map(Program.variable, varying)]
     degree = 3 if math.comb(len(columns) + 3, 3) <= policy.MOST_PRODUCTS // 2 else 2
     products = _products(columns, range(degree + 1))
-    functions = [*_functions(columns, operators)]
+    functions = [each for at in varying for each in _functions(Program.variable(at), X[:, at], operators)]
     shapes = [shape for at in varying for shape in _shapes(Program.variable(at), X[:, at], operators)]
     waves = [each for each in functions if each.operator_name in ("sin", "cos")]
     groups: list[Iterable[Program]] = [
         functions,
         shapes,
-        (a / b for a, b in permutations(columns, 2) if "div" in operators),
         (Program.apply("sin", a - b) for a, b in combinations(columns, 2) if "sin" in operators),
         (function * column for function in functions for column in columns),
         (a * b for a, b in combinations_with_replacement(waves, 2)),
+        (a * b for a, b in combinations(functions, 2) if a.columns != b.columns),
         (shape * column for shape in shapes for column in columns),
         _products(columns, [degree + 1]),
         (column**5 for column in columns),
@@ -46,14 +50,16 @@ def _products(columns: list[Program], degrees: Iterable[int]) -> list[Program]:
     return [math.prod(own, start=ONE) for own in factors]
 
 
-def _functions(columns: list[Program], operators: Collection[str]) -> Iterator[Program]:
+def _functions(x: Program, values: np.ndarray, operators: Collection[str]) -> Iterator[Program]:
     """These have no constant inside, and so suit data in a law's own units."""
-    for x in columns:
-        yield from (
-            Program.apply(name, x) for name in ("sin", "cos", "log", "sqrt", "abs") if name in operators
-        )
-        yield from (Program.apply("exp", each) for each in (x, -x) if "exp" in operators)
-        yield from (1 / each for each in (x, x**2) if "div" in operators)
+    has_one_sign, size = values.min() * values.max() > 0, abs(values).max()
+    suits = {"log": values.min() > 0, "sqrt": values.min() >= 0, "abs": not has_one_sign}
+    suits |= dict.fromkeys(["sin", "cos"], np.median(abs(np.diff(values))) < _MOST_TURN)
+    yield from (Program.apply(name, x) for name, does in suits.items() if does and name in operators)
+    if "exp" in operators and size < _MOST_EXPONENT:
+        yield from (Program.apply("exp", each) for each in (x, -x))
+    if "div" in operators and has_one_sign:
+        yield from (1 / x, 1 / x**2)
 
 
 def _shapes(x: Program, values: np.ndarray, operators: Collection[str]) -> Iterator[Program]:
@@ -64,7 +70,7 @@ def _shapes(x: Program, values: np.ndarray, operators: Collection[str]) -> Itera
         yield from (x / (half + x), 1 / (half + x)) if is_positive else ()
         yield from (x**2 / (half**2 + x**2), x / (half**2 + x**2))
     for rate in (np.geomspace(1, 8, count // 2 + 1) / width * _NUDGE).tolist():
-        if "exp" in operators and rate * size < 30:
+        if "exp" in operators and rate * size < 2 * _MOST_EXPONENT:
             yield from (Program.apply("exp", sign * rate * x) for sign in (1, -1))
         yield from (
             Program.apply(name, 1.5 * rate * x) for name in ("sin", "cos", "tanh") if name in operators

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from gpcore import Program, Rewriter
+from gpcore.fitting import Parameters
 from gpcore.inference.covariance import Covariance
 from gpcore.programs.algebra.simple_numbers import SIMPLE_COSTS, SIMPLE_NUMBERS
 from rgp.dynamics import policy
@@ -13,55 +15,77 @@ from rgp.dynamics.scoring import Scored
 from rgp.dynamics.system import System
 
 
-@np.errstate(all="ignore")
-def simpler_systems(scored: Scored, evidence: float, rewriter: Rewriter) -> list[System]:
+def simpler_systems(scored: Scored, rewriter: Rewriter) -> list[System]:
+    system = scored.system
+    simpler = [*_settled(scored, rewriter), *_without_a_term(system, rewriter)]
+    return [System(tuple(map(rewriter.plain, each.rates)), system.n_columns) for each in simpler]
+
+
+def _without_a_term(system: System, rewriter: Rewriter) -> Iterator[System]:
+    """Screening drops terms too, but cannot move the constants inside those that stay."""
+    for state, rate in enumerate(system.rates):
+        parts = rewriter.summands(rate)
+        if any(map(_has_parameter, rewriter.terms(rate))):
+            for at in range(len(parts)):
+                yield system.with_rate(state, sum(parts[:at] + parts[at + 1 :], Program.constant(0)))
+
+
+def _has_parameter(term: Program) -> bool:
+    return bool(Parameters.unless_simple(term).uses.size)
+
+
+def _settled(scored: Scored, rewriter: Rewriter) -> list[System]:
     """Return the system with one constant settled, then two, and so on, the most convincing first.
 
     The errors are taken as jointly normal, so that each move shifts and narrows the other constants.
     """
-    system, values = scored.system, scored.system.values.copy()
-    root = Covariance.of_slopes(scored.solution.slopes).root * np.sqrt(len(scored.scatter.data) / evidence)
+    system, values, scatter = scored.system, scored.system.values, scored.scatter
+    root = Covariance.of_slopes(scored.solution.slopes).root * np.sqrt(len(scatter.data) / scatter.evidence)
     kin, free, chain = [*_kin(system, rewriter)], np.ones(len(values), bool), []
-    while moves := [*_moves(values, root, free, kin)]:
-        _, which, other, target = min(moves)
-        direction = np.zeros(len(values))
-        direction[which] = 1
-        if other >= 0:
-            direction[other], target = -target, 0.0
-        along = direction @ root
-        pull = root @ along / (along @ along) * free
-        tied = {at: np.flatnonzero(free & (abs(values) == abs(values[at]))) for at in np.flatnonzero(~free)}
-        before, values = values, values + pull * (target - direction @ values)
-        values[which] = target if other < 0 else -direction[other] * values[other]
-        tied[which] = np.array([other] * (other >= 0))
-        for at in sorted(tied, key=lambda at: at != which):
-            if at != which and len(tied[at]):
-                values[at] = np.sign(before[at] * before[tied[at][0]]) * values[tied[at][0]]
-        root, free[which] = root - np.outer(pull, along), False
-        if not np.isfinite(values).all():
-            break
-        chain.append(System(tuple(map(rewriter.plain, system.at(values).rates)), system.n_columns))
+    # The constants are `follows @ values + fixed`, so that settled ones stay exact whatever rounding does.
+    follows, fixed = np.eye(len(values)), np.zeros(len(values))
+    with np.errstate(all="ignore"):
+        while move := min(_moves(values, root, free, kin), default=None):
+            _, which, factors, number = move
+            direction = np.eye(len(values))[which] - factors
+            along = direction @ root
+            pull = root @ along / (along @ along)
+            values, root = values + pull * (number - direction @ values), root - np.outer(pull, along)
+            fixed += number * follows[:, which]
+            follows -= np.outer(follows[:, which], direction)
+            free[which] = False
+            if not np.isfinite(values).all():
+                break
+            chain.append(system.at(follows @ values + fixed))
     return chain
 
 
-def _moves(
-    values: np.ndarray, root: np.ndarray, free: np.ndarray, kin: list[tuple[int, int]]
-) -> Iterator[tuple[float, int, int, float]]:
-    """Yield a price and a constant, with -1 and a simple number, or with another constant and a sign."""
-    errors = np.linalg.norm(root, axis=1)
+class _Move(NamedTuple):
+    """Make constant `which` equal to `factors @ values + number`."""
+
+    price: float
+    which: int
+    factors: tuple[float, ...]
+    number: float
+
+
+def _moves(values: np.ndarray, root: np.ndarray, free: np.ndarray, kin: list[tuple[int, int]]) -> Iterator[_Move]:
+    errors, units = np.linalg.norm(root, axis=1), np.eye(len(values))
     for at in np.flatnonzero(free).tolist():
         distances = abs(values[at] - SIMPLE_NUMBERS) / errors[at]
         is_telling = errors[at] < policy.SNAPPED_PRECISION * abs(SIMPLE_NUMBERS)
         is_allowed = (distances < policy.MOST_DISTANCE) & (is_telling | np.isin(SIMPLE_NUMBERS, (-1, 0, 1)))
-        prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
         if is_allowed.any():
-            yield prices.min() + np.log(errors[at] / abs(values[at])), at, -1, SIMPLE_NUMBERS[prices.argmin()]
+            prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
+            price = prices.min() + np.log(errors[at] / abs(values[at]))
+            yield _Move(price, at, (0.0,) * len(values), SIMPLE_NUMBERS[prices.argmin()])
     for first, second in kin:
-        sign = float(np.sign(values[first] * values[second]))
+        sign = np.sign(values[first] * values[second])
         error = np.linalg.norm(root[second] - sign * root[first])
         distance = abs(values[second] - sign * values[first]) / error
         if free[first] and free[second] and distance < policy.MOST_DISTANCE:
-            yield distance**2 / 2 + np.log(error / abs(values[first])), second, first, sign
+            price = distance**2 / 2 + np.log(error / abs(values[first]))
+            yield _Move(price, second, tuple(sign * units[first]), 0.0)
 
 
 def _kin(system: System, rewriter: Rewriter) -> Iterator[tuple[int, int]]:
@@ -74,10 +98,7 @@ def _kin(system: System, rewriter: Rewriter) -> Iterator[tuple[int, int]]:
     def parameters(part: Program) -> set[int]:
         return {numbers[size] for size in abs(part.constants).tolist() if size in numbers}
 
-    def shape(part: Program) -> tuple[int, ...]:
-        return tuple(part.columns)
-
     parts = [(state, part) for state, rate in enumerate(system.rates) for part in rewriter.summands(rate)]
     for (state, part), (other_state, other) in combinations(parts, 2):
-        if state == other_state or part.size == other.size and shape(part) == shape(other):
+        if state == other_state or part.columns == other.columns:
             yield from ((a, b) for a in parameters(part) for b in parameters(other) if a != b)
