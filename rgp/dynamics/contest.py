@@ -37,7 +37,7 @@ class Contest:
     def enter(self, systems: Iterable[System], start: Scatter) -> None:
         """Fit the forms that are new, from one path and under its noise."""
         new = {system.form: system for system in reversed([*systems]) if system.form not in self._tried}
-        fitted = self._fit([*new.values()][::-1], start)
+        fitted = self.fitted([*new.values()][::-1], start)
         self._tried |= {each.system.form for each in fitted}
         self.keep(fitted)
 
@@ -57,7 +57,7 @@ class Contest:
         """Replace a system by its refit, even if that is longer: another's noise may have flattered it."""
         latest = scored
         for _ in range(policy.REWEIGHTINGS):
-            before, latest = latest, next(iter(self._fit([latest.system], latest.scatter)), latest)
+            before, latest = latest, next(iter(self.fitted([latest.system], latest.scatter)), latest)
             if abs(self.length(latest) - self.length(before)) < policy.REAL_GAIN / 2:
                 break
         self.ranking.remove(scored)
@@ -73,7 +73,7 @@ class Contest:
         self.ranking = [*by_form.values()][:_KEPT]
         self.ranking += [closest] * (closest not in self.ranking)
 
-    def _fit(self, systems: list[System], start: Scatter) -> list[Scored]:
+    def fitted(self, systems: list[System], start: Scatter) -> list[Scored]:
         self.n_fitted += len(systems)
         solutions = fit_systems(systems, self.data, start.path, start.variances, self._must_stop)
         scored = (self.scorer.score(solution) for solution in solutions if solution)

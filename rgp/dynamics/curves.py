@@ -25,7 +25,7 @@ class Curves(NamedTuple):
     columns: np.ndarray
     rates: np.ndarray
     lengths: np.ndarray  # of each state's description, in nats
-    n_pieces: int  # of the spline that has most
+    n_pieces: np.ndarray  # of each state's splines
 
 
 class Flow(NamedTuple):
@@ -38,6 +38,23 @@ class Flow(NamedTuple):
 
 def node_weights(data: Trajectories) -> np.ndarray:
     return data.intervals.durations[:, None] * _WEIGHTS / 2
+
+
+def smoothed_states(data: Trajectories) -> Curves:
+    """Smooth each state as if its noise were constant, or went with its size, whichever describes it better."""
+    even = smoothed(data, data.states, np.ones(data.states.shape))
+    floor = policy.SMALL_VALUE * np.median(abs(data.states), axis=0) + policy.LEAST_NOISE * data.sizes
+    sizes = np.maximum(abs(even.path), abs(data.states) / 2)
+    return _better(even, smoothed(data, data.states, np.square(np.hypot(sizes, floor) / data.sizes)))
+
+
+def _better(first: Curves, second: Curves) -> Curves:
+    """Take each state from the curves that describe it more briefly."""
+    takes, columns = second.lengths < first.lengths, first.columns.copy()
+    columns[:, np.flatnonzero(takes)] = second.columns[:, np.flatnonzero(takes)]
+    path, rates = np.where(takes, second.path, first.path), np.where(takes, second.rates, first.rates)
+    pieces = np.where(takes, second.n_pieces, first.n_pieces)
+    return Curves(path, columns, rates, np.minimum(first.lengths, second.lengths), pieces)
 
 
 def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> Curves:
@@ -54,7 +71,7 @@ def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> C
             rates[own, :, state] = found.spline(between, 1)
             lengths[state] += found.length
             pieces[state] += found.n_pieces
-    return Curves(path, _columns(data, nodes), rates.reshape(-1, data.n_states), lengths, int(pieces.max()))
+    return Curves(path, _columns(data, nodes), rates.reshape(-1, data.n_states), lengths, pieces)
 
 
 def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Curves:
@@ -62,14 +79,10 @@ def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Cu
 
     A system that is nearly right thus gives rates where the measurements are too far apart for a spline.
     """
-    data, path, n_states = scatter.data, scored.solution.path, scatter.data.n_states
-    errors, columns = smoothed(data, data.states - path, scatter.variances), plain.columns.copy()
-    helps = errors.lengths < plain.lengths
-    columns[:, :n_states] = np.where(
-        helps, (flow.columns + errors.columns)[:, :n_states], columns[:, :n_states]
-    )
-    rates = np.where(helps, evaluate(scored.system.rates, flow.columns).T + errors.rates, plain.rates)
-    return plain._replace(path=np.where(helps, path + errors.path, plain.path), columns=columns, rates=rates)
+    data, path = scatter.data, scored.solution.path
+    errors = smoothed(data, data.states - path, scatter.variances)
+    rates = evaluate(scored.system.rates, flow.columns).T + errors.rates
+    return _better(plain, errors._replace(path=path + errors.path, columns=flow.columns + errors.columns, rates=rates))
 
 
 @np.errstate(all="ignore")

@@ -4,6 +4,7 @@
 LEAST_NOISE = 1e-7  # a closer fit is exact: solvers that make data are seldom better, nor are our derivatives
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-9, 1e-5  # of one step of the integrator
 TOLERANCE_SHARE = 0.01  # of the noise, between those limits
+SMALL_VALUE = 0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
 OUTLIER_SPREAD = 1e3  # times its usual noise: enough for an outlier to have no pull
 
 # Fitting
@@ -35,6 +36,7 @@ BEAM = 40  # sums of each length that grow further, for each count of terms that
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
+WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on
 SHAPE_PLACES = 7  # values of a shape's inner constant; fitting finds one from within a factor of 2 or so
 
 # The default search, run on one rate
@@ -55,4 +57,8 @@ FINISHING_SHARE = 0.04  # of `max_time`, which is kept for the last fits
 
 # Tidying
 MOST_DISTANCE = 2.5  # standard errors by which a snap or a tie may move a constant
-SNAPPED_PRECISION = 0.005  # of a constant; with a larger standard error some simple number is always near
+# Some simple number is always near. So a constant becomes one only if its relative standard error is under
+# the first of these times that number's probability, or under the second. To become 0 or 1 needs neither.
+SNAPPED_PRECISION, EXACT_PRECISION = 0.03, 1e-5
+CALL = 0.0
+RICH = 1

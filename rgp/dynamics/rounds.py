@@ -10,7 +10,7 @@ import numpy as np
 from gpcore import Program, Rewriter, clock
 from rgp.dynamics import policy
 from rgp.dynamics.contest import Contest
-from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed
+from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed_states
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
 from rgp.dynamics.screening import IntegralForm, Proposals, Screen
 from rgp.dynamics.system import System
@@ -25,15 +25,14 @@ class Rounds:
         self, data: Trajectories, operators: Sequence[str], search: RateSearch, deadline: float
     ) -> None:
         self._data, self._search, self._deadline = data, search, deadline
-        # A first spline shows what kind of noise there is, and a second heeds that.
-        rough = smoothed(data, data.states, np.ones(data.states.shape))
-        self.rewriter = Rewriter(rough.columns)
+        self._smooth = smoothed_states(data)
+        self.rewriter = Rewriter(self._smooth.columns)
         scorer = SystemScorer(data, self.rewriter)
-        self._smooth = smoothed(data, data.states, scorer.scatter(rough.path).variances)
         self._scatter = scorer.scatter(self._smooth.path)
         self._screen = Screen(self._smooth.columns, operators, self.rewriter)
         self.contest = Contest(scorer, self.rewriter, self._is_late)
         self._built_on: set[tuple[Program, ...]] = set()
+        self._loosened: set[tuple[Program, ...]] = set()
 
     def run(self, max_rounds: float) -> str:
         """Return why the search stopped."""
@@ -50,6 +49,7 @@ class Rounds:
             if self._is_late() or n_rounds >= max_rounds:
                 return "max_time" if self._is_late() else "rounds"
             self._screen.effort = min(n_rounds + 2, policy.MOST_EFFORT)
+            self._loosen()
             self._search_rates(n_rounds)
             self._improve()
             n_rounds, n_quiet = n_rounds + 1, 0 if self._has_beaten(champion) else n_quiet + 1
@@ -59,7 +59,9 @@ class Rounds:
         effort = self._screen.effort
         for _ in range(effort * policy.MOST_PASSES):
             self.contest.tidy()
-            bases = (each for each in self.contest.ranking[: 1 + effort] if each.system.form not in self._built_on)
+            bases = (
+                each for each in self.contest.ranking[: 1 + effort] if each.system.form not in self._built_on
+            )
             if (base := next(bases, None)) is None or self._is_late():
                 return
             self._built_on.add(base.system.form)
@@ -79,6 +81,22 @@ class Rounds:
                     _variants(base.system, self._screened_alone(curves, base.system)), self._start(curves)
                 )
         self.contest.tidy()
+
+    def _loosen(self) -> None:
+        """Screen each rate within a champion in which it is a whole polynomial.
+
+        Screening trusts its base to say how errors spread. A short wrong rate may mislead it there.
+        """
+        champion, share = self.contest.champion, self.contest.evidence / len(self._data)
+        if champion.system.form in self._loosened or (flow := flow_of(champion)) is None or not policy.RICH:
+            return
+        self._loosened.add(champion.system.form)
+        for state in range(self._data.n_states):
+            rate = self._screen.polynomial(IntegralForm.within(state, champion, flow))
+            for base in self.contest.fitted([champion.system.with_rate(state, rate)], champion.scatter):
+                if (own := flow_of(base)) is not None:
+                    rates = self._screen.rates(IntegralForm.within(state, base, own), share, state, base.system)
+                    self.contest.enter([base.system.with_rate(state, each) for each in rates.others], base.scatter)
 
     def _screened_alone(self, curves: Curves, base: System | None = None) -> list[Proposals]:
         forms = (IntegralForm.alone(state, curves, self._scatter) for state in range(self._data.n_states))

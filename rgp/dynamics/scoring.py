@@ -119,10 +119,16 @@ class SystemScorer:
             sum(part.n_fitted for part in own) - sum(part.n_fitted for part in repeated) - len(system.values)
         )
         luck = min(sum(part.luck for part in own), policy.NATURAL_UNITS)
-        return sum(part.structure for part in own) - saving + luck + policy.TIE * max(n_ties, 0)
+        calls = sum(map(_n_calls, counts)) * policy.CALL
+        return calls + sum(part.structure for part in own) - saving + luck + policy.TIE * max(n_ties, 0)
 
 
 def term_nats(terms: list[Program], n_columns: int) -> np.ndarray:
     """Return what each term adds to a rate's structure, with its coefficient's place."""
     parts = outlines(Population(terms), n_columns)
-    return np.array([part.structure + part.luck / 2 for part in parts])
+    return np.array([part.structure + part.luck / 2 + policy.CALL * _n_calls(t) for t, part in zip(terms, parts)])
+
+
+@cache
+def _n_calls(term):
+    return sum(p.operator_name in ("sin","cos","exp","log","tanh","sqrt","abs","tan") for p in term.subtrees())

@@ -7,6 +7,7 @@ the integral form of the equation, and once its gaps are whitened, least squares
 from __future__ import annotations
 
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -113,6 +114,20 @@ class Screen:
         self._lent = dict.fromkeys(map(self._rewriter.plain, products))
 
     @np.errstate(all="ignore")
+    def polynomial(self, form: IntegralForm) -> Program:
+        """Return the best rate that has every product of up to two columns, or every column if those are many."""
+        count = math.comb(self._n_columns + 2, 2)
+        terms = [*self._terms][: min(count if count <= policy.WHOLE_POLYNOMIAL else 1 + self._n_columns, self._n_plain)]
+        columns = form.unexplained(form.response(evaluate(terms, form.columns)))
+        return self._best_sum(terms, columns, form.unexplained(form.goal))
+
+    def _best_sum(self, terms: list[Program], columns: np.ndarray, goal: np.ndarray) -> Program:
+        norms = np.linalg.norm(columns, axis=0) + 1e-300
+        factors = np.linalg.lstsq(columns / norms, goal)[0] / norms
+        parts = (factor * term for factor, term in zip(factors.tolist(), terms, strict=True))
+        return self._rewriter.plain(sum(parts, Program.constant(0)))
+
+    @np.errstate(all="ignore")
     def rates(self, form: IntegralForm, evidence: float, state: int, base: System | None) -> Proposals:
         """Return the most promising rates, the best first. `evidence` is the share of the rows that counts."""
         present = [self._rewriter.terms(rate) for rate in base.rates] if base else []
@@ -137,9 +152,7 @@ class Screen:
 
         def rate_of(subset: Subset) -> Program:
             members = [*subset.members]
-            factors = np.linalg.lstsq(columns[:, members], goal)[0] / norms[members]
-            parts = (factor * terms[at] for factor, at in zip(factors.tolist(), members, strict=True))
-            return self._rewriter.plain(sum(parts, Program.constant(0)))
+            return self._best_sum([terms[at] for at in members], columns[:, members] * norms[members], goal)
 
         return Proposals(
             [*map(rate_of, _by_brevity(subsets, is_plain, costs))],
@@ -161,7 +174,9 @@ def _by_brevity(subsets: list[Subset], is_plain: np.ndarray, costs: np.ndarray) 
     ]
 
 
-def _shortlist(subsets: list[Subset], is_plain: np.ndarray, forms: Sequence[Program], effort: int) -> list[Subset]:
+def _shortlist(
+    subsets: list[Subset], is_plain: np.ndarray, forms: Sequence[Program], effort: int
+) -> list[Subset]:
     """Keep the best few forms; and the best of each smaller size, which its inner constants may yet mend."""
     by_form: dict[frozenset[Program], Subset] = {}
     by_size: dict[tuple[int, bool], Subset] = {}

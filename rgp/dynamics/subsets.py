@@ -48,7 +48,9 @@ class SubsetSearch:
         found = [Subset(float(self._misfit(errors)[0]), ())]
         for _ in range(min(policy.MOST_TERMS, count, len(self.goal) // 2)):
             after = errors[:, None] - np.square(along) / np.maximum(left, _ROUNDING)
-            lengths = np.where(left > 10 * _ROUNDING, self._misfit(after) + spent[:, None] + self.costs, np.inf)
+            lengths = np.where(
+                left > 10 * _ROUNDING, self._misfit(after) + spent[:, None] + self.costs, np.inf
+            )
             kinds = np.minimum(n_unusual[:, None] + ~is_plain, 2)
             if not (grown := _leading(lengths, kinds, members, width)):
                 break
@@ -56,7 +58,10 @@ class SubsetSearch:
             found += map(Subset, lengths[old, new].tolist(), members)
             basis, height, chosen = basis[old], np.sqrt(left[old, new])[:, None], np.arange(len(old))
             direction = (products[new] - (basis[chosen, :, new][:, None] @ basis)[:, 0]) / height
-            basis, left = np.concatenate([basis, direction[:, None]], axis=1), left[old] - np.square(direction)
+            basis, left = (
+                np.concatenate([basis, direction[:, None]], axis=1),
+                left[old] - np.square(direction),
+            )
             along, left[chosen, new] = along[old] - direction * along[old, new][:, None] / height, 0
             errors, spent, n_unusual = after[old, new], spent[old] + self.costs[new], kinds[old, new]
         return found

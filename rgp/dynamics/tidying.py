@@ -69,11 +69,13 @@ class _Move(NamedTuple):
     number: float
 
 
-def _moves(values: np.ndarray, root: np.ndarray, free: np.ndarray, kin: list[tuple[int, int]]) -> Iterator[_Move]:
+def _moves(
+    values: np.ndarray, root: np.ndarray, free: np.ndarray, kin: list[tuple[int, int]]
+) -> Iterator[_Move]:
     errors, units = np.linalg.norm(root, axis=1), np.eye(len(values))
     for at in np.flatnonzero(free).tolist():
         distances = abs(values[at] - SIMPLE_NUMBERS) / errors[at]
-        is_telling = errors[at] < policy.SNAPPED_PRECISION * abs(SIMPLE_NUMBERS)
+        is_telling = errors[at] < abs(SIMPLE_NUMBERS) * (policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION)
         is_allowed = (distances < policy.MOST_DISTANCE) & (is_telling | np.isin(SIMPLE_NUMBERS, (-1, 0, 1)))
         if is_allowed.any():
             prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
