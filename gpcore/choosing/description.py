@@ -54,15 +54,13 @@ def described(
     information: float,
     is_exact: bool,
 ) -> Candidate:
-    structure = outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size)
+    unit_nats = costs.unit_nats(formula) if costs.unit_nats else None
+    structure = outline.structure + _EXTRA_NODE * (costs.size(formula) - formula.size) + (unit_nats or 0)
     if not is_exact:
-        count = int(outline.n_fitted)
-        return Candidate(
-            formula, n_rows, misfit, structure + outline.luck, count, information, False, outline.bend
-        )
-    fitted = _fitted_sizes(
-        formula
-    )  # its digits are all there is to know of a constant, and a repeat needs none
+        luck, count = outline.luck_with_units if unit_nats == 0 else outline.luck, int(outline.n_fitted)
+        return Candidate(formula, n_rows, misfit, structure + luck, count, information, False, outline.bend)
+    # Its digits are all there is to know of a constant, and a repeat needs none.
+    fitted = _fitted_sizes(formula)
     information = sum(_SHORT_DECIMAL + math.log(10) * _digits(value) for value in fitted)
     return Candidate(formula, n_rows, misfit, structure, len(fitted), information, True)
 

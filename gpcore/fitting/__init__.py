@@ -1,16 +1,20 @@
 """What are a formula's constants? Data, noise models, objectives, readouts and the one fitter."""
 
 from gpcore.fitting.by_group import GroupFitter
+from gpcore.fitting.constraints import Constraints
 from gpcore.fitting.elimination import orthonormal_rows
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.fitter import Fitter, Tally
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.outliers import coordinates, standardised
-from gpcore.fitting.parameters import Parameters
+from gpcore.fitting.parameters import Parameters, Slots
 from gpcore.fitting.shooting import Intervals, Landing, Shot, shoot
+from gpcore.fitting.weighted import Weighted
+from gpcore.programs.text.unknowns import parse_with_unknowns
 
 __all__ = [
+    "Constraints",
     "Fit",
     "Fitter",
     "GroupFitter",
@@ -20,9 +24,12 @@ __all__ = [
     "Noise",
     "Parameters",
     "Shot",
+    "Slots",
     "Tally",
+    "Weighted",
     "coordinates",
     "orthonormal_rows",
+    "parse_with_unknowns",
     "shoot",
     "standardised",
 ]
