@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import gpcore
-from gpcore import choosing, fitting, inference
+from gpcore import choosing, fitting, inference, interface
 
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
@@ -62,9 +62,8 @@ def test_no_modules_import_each_other_in_a_circle_even_for_types():
 @pytest.mark.parametrize("package", ["laser", "rgp"])
 def test_the_algorithms_use_only_what_gpcore_exports(package):
     used = {name.removeprefix("gpcore.") for name in imported_names(package) if name.startswith("gpcore.")}
-    offered = {
-        f"{layer.__name__[7:]}.{name}" for layer in (choosing, fitting, inference) for name in layer.__all__
-    }
+    layers = choosing, fitting, inference, interface
+    offered = {f"{layer.__name__[7:]}.{name}" for layer in layers for name in layer.__all__}
     assert used <= {*gpcore.__all__, *offered}
 
 

@@ -8,19 +8,32 @@ from gpcore.interface.formula_model import FormulaMixin, FormulaModel
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.gaps import warn_of_gaps
 from gpcore.interface.history import History
+from gpcore.interface.json_fields import field, formulas_of, list_of, noise_of, number, numbers_of
 from gpcore.interface.log_odds import LogOddsMixin
 from gpcore.interface.parameters import SearchParameters
-from gpcore.interface.plots import plot_front, plot_history, plot_predictions
+from gpcore.interface.plots import (
+    MANY_POINTS,
+    new_figure,
+    plot_front,
+    plot_history,
+    plot_predictions,
+    wrapped,
+)
 from gpcore.interface.regressor import SymbolicRegressor
-from gpcore.interface.saving import LoadedModel, load, save
+from gpcore.interface.saving import LoadedModel, load, read_document, save
+from gpcore.interface.summary import Summary, Table, parameter_table
 from gpcore.interface.tree_plot import plot_tree
 from gpcore.interface.typed_formula import FormulaRegressor
 from gpcore.interface.validation import checked_classes, checked_inputs, checked_outputs, checked_targets
 from gpcore.interface.version import __version__
+from gpcore.programs.text.printing import to_display
+from gpcore.runtime.files import FilePath, write_atomically
 
 __all__ = [
+    "MANY_POINTS",
     "ByGroup",
     "ClassesMixin",
+    "FilePath",
     "FormulaMixin",
     "FormulaModel",
     "FormulaRegressor",
@@ -31,18 +44,32 @@ __all__ = [
     "LogOddsMixin",
     "SearchEstimator",
     "SearchParameters",
+    "Summary",
     "SymbolicRegressor",
+    "Table",
     "__version__",
     "checked_classes",
     "checked_inputs",
     "checked_outputs",
     "checked_targets",
+    "field",
+    "formulas_of",
+    "list_of",
     "load",
+    "new_figure",
+    "noise_of",
+    "number",
+    "numbers_of",
+    "parameter_table",
     "plot_fit",
     "plot_front",
     "plot_history",
     "plot_predictions",
     "plot_tree",
+    "read_document",
     "save",
+    "to_display",
     "warn_of_gaps",
+    "wrapped",
+    "write_atomically",
 ]

@@ -160,6 +160,12 @@ def _distinct_labels(record: dict[str, Any]) -> list[Any]:
 
 
 def _document(contents: bytes) -> dict[str, Any]:
+    document = read_document(contents, FORMAT, VERSION, "gpcore.save")
+    return document | _MISSING_IN_VERSION_1 if document["version"] == 1 else document
+
+
+def read_document(contents: bytes, format_name: str, newest: int, writer: str) -> dict[str, Any]:
+    """Return a file's JSON, if it has this format in a version that this release reads."""
     if len(contents) > MAX_FILE_BYTES:
         raise ValueError(f"the file is too large: the limit is {MAX_FILE_BYTES >> 20} MiB")
     try:
@@ -167,14 +173,14 @@ def _document(contents: bytes) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("the file is nested too deeply") from None
     except ValueError as error:
-        raise ValueError(f"the file is cut short, damaged or not written by gpcore.save ({error})") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError("the file was not written by gpcore.save")
-    if not 1 <= (version := field(document, "version", int)) <= VERSION:
+        raise ValueError(f"the file is cut short, damaged or not written by {writer} ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != format_name:
+        raise ValueError(f"the file was not written by {writer}")
+    if not 1 <= (version := field(document, "version", int)) <= newest:
         raise ValueError(
-            f"the file has format version {version}, and this release reads 1 to {VERSION}: upgrade"
+            f"the file has format version {version}, and this release reads 1 to {newest}: upgrade"
         )
-    return document | _MISSING_IN_VERSION_1 if version == 1 else document
+    return document
 
 
 def _names(document: dict[str, Any], n_columns: int) -> Names:

@@ -30,7 +30,7 @@ _STOPS = {
 }
 
 
-class _Table(NamedTuple):
+class Table(NamedTuple):
     """The first row is the head. `alignment` has "<" or ">" for each column."""
 
     rows: Sequence[Sequence[str]]
@@ -68,7 +68,7 @@ class Summary:
     """`facts` maps a label to a phrase, and `warnings` are sentences."""
 
     facts: dict[str, str]
-    tables: Sequence[_Table]
+    tables: Sequence[Table]
     warnings: Sequence[str]
 
     def __repr__(self) -> str:
@@ -112,7 +112,7 @@ def summary_of(model: Any, known: Uncertainty | None, lack: str = "") -> Summary
         for name, part in estimate.form.parts.items():
             facts[f"{name}({', '.join(part.names or ())})"] = to_display(part.rounded(_PART_DIGITS))
         if model.parameters_:
-            tables.append(_parameter_table(model))
+            tables.append(parameter_table(model))
         if estimate.groups:
             own_names = ", ".join(estimate.table(estimate.is_own))
             differences = f"each with its own {own_names}" if own_names else "which share every parameter"
@@ -153,7 +153,7 @@ def _verdicts(own_guess: str | None, rivals: Sequence[Rival]) -> dict[str, str]:
     return {"Guess" if len(verdicts) == 1 else "Guesses": "; ".join(verdicts)} if verdicts else {}
 
 
-def _parameter_table(model: Any) -> _Table:
+def parameter_table(model: Any) -> Table:
     rows, errors, intervals = [], model.standard_errors_, model.parameter_intervals()
     for name, value in model.parameters_.items():
         if (error := errors[name]) == math.inf:
@@ -162,14 +162,14 @@ def _parameter_table(model: Any) -> _Table:
             low, high = (_to_error(end, error) for end in intervals[name])
             rows.append((name, _to_error(value, error), _to_error(error, error), f"{low} to {high}"))
     rows.insert(0, ("parameter", "value", "std. error", "95% interval"))
-    if units := model.parameter_units_:
-        return _Table(
+    if units := getattr(model, "parameter_units_", None):
+        return Table(
             [(*row, unit) for row, unit in zip(rows, ["unit", *units.values()], strict=True)], "<>>><"
         )
-    return _Table(rows, "<>>>")
+    return Table(rows, "<>>>")
 
 
-def _group_table(model: Any, column: str) -> _Table:
+def _group_table(model: Any, column: str) -> Table:
     def cell(value: float, error: float) -> str:
         if error == math.inf:
             return f"{value:.6g} (not fixed)"
@@ -182,7 +182,7 @@ def _group_table(model: Any, column: str) -> _Table:
     ]
     if n_more := len(values) - len(labels):
         rows.append((f"{n_more:,} more", *["..."] * len(names)))
-    return _Table([(column, *(f"{name} ± std. error" for name in names)), *rows], "<" + ">" * len(names))
+    return Table([(column, *(f"{name} ± std. error" for name in names)), *rows], "<" + ">" * len(names))
 
 
 def _to_error(value: float, error: float) -> str:
@@ -193,14 +193,14 @@ def _to_error(value: float, error: float) -> str:
     return f"{value:#.{max(digits, 3)}g}".replace(".e", "e").rstrip(".") if digits < 13 else f"{value:.12g}"
 
 
-def _rival_table(rivals: Sequence[Rival], own: Rival | None = None) -> _Table:
+def _rival_table(rivals: Sequence[Rival], own: Rival | None = None) -> Table:
     def row(rival: Rival) -> tuple[str, ...]:
         weight = f"{rival.weight:.3f}" if rival.weight >= 0.001 else f"{rival.weight:.0e}"
         remark = "  (the model)" if rival is own else "  (guessed)" * bool(rival.guess)
         misfit = f"{rival.misfit:+.1f}" if abs(rival.misfit) < 1e4 else f"{rival.misfit:+.0e}"
         return weight, "" if rival is own else misfit, to_display(rival.formula) + remark
 
-    return _Table([("weight", "misfit", "formula"), *map(row, [own, *rivals] if own else rivals)], ">><")
+    return Table([("weight", "misfit", "formula"), *map(row, [own, *rivals] if own else rivals)], ">><")
 
 
 def _code(text: str) -> str:
