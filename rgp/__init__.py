@@ -16,13 +16,19 @@ from rgp.tracking import SubexpressionTracker
 
 if TYPE_CHECKING:
     from rgp.classifier import RGPClassifier
+    from rgp.dynamics.regressor import DynamicsRegressor
     from rgp.regressor import RGPRegressor
 
-_ESTIMATOR_MODULES = {"RGPClassifier": "rgp.classifier", "RGPRegressor": "rgp.regressor"}
+_ESTIMATOR_MODULES = {
+    "DynamicsRegressor": "rgp.dynamics.regressor",
+    "RGPClassifier": "rgp.classifier",
+    "RGPRegressor": "rgp.regressor",
+}
 
 __all__ = [
     "ABLATIONS",
     "Discovery",
+    "DynamicsRegressor",
     "Enumeration",
     "Explorer",
     "Injection",

@@ -13,6 +13,7 @@ from rgp.dynamics.fitting import Solution, fit_systems
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
 from rgp.dynamics.system import System
 from rgp.dynamics.tidying import simpler_systems
+from rgp.dynamics.trajectories import Trajectories
 
 _KEPT = 40  # systems, each of which holds a path
 
@@ -64,6 +65,24 @@ class Contest:
         self.keep([latest])
         return latest
 
+    def finished(self, data: Trajectories) -> tuple[list[Scored], list[float]]:
+        """Return the ranking and its lengths, once the leaders are fitted in full and to all the rows."""
+        ranking, scorer = self.ranking, self.scorer
+        if data is not self.data:
+            scorer = SystemScorer(data, self._rewriter)
+            # The measurements are the first path, which is no fault where they are this many.
+            noises, none = self.champion.scatter.noises, [np.empty(0, int)] * data.n_states
+            start = Scatter(data, data.states, noises, none, self.champion.scatter.misfits)
+            lead = self.length(self.champion) + policy.FINALIST_NATS
+            finalists = [each.system for each in ranking[: policy.LEADERS] if self.length(each) < lead]
+            ranking = [each for system in finalists for each in _fitted_fully(system, scorer, start)]
+        if not ranking:
+            return self.finished(self.data)
+        evidence = min(ranking, key=lambda each: each.description.length).scatter.evidence
+        best, *others = sorted(ranking, key=lambda each: each.length(evidence))
+        lengths = [each.length(evidence) for each in (best, *others)]
+        return [*(_fitted_fully(best.system, scorer, best.scatter) or [best]), *others], lengths
+
     def keep(self, found: Iterable[Scored]) -> None:
         everyone = sorted([*self.ranking, *found], key=lambda each: each.description.length)
         closest, self.evidence = everyone[0], everyone[0].scatter.evidence
@@ -86,3 +105,16 @@ class Contest:
         system = System((Program.constant(0),) * data.n_states, data.n_columns)
         path = np.repeat(means, np.diff(data.bounds), axis=0)
         return self.scorer.score(Solution(system, path, np.empty((0, 0)), -math.inf, 1.0))
+
+
+def _fitted_fully(system: System, scorer: SystemScorer, start: Scatter) -> list[Scored]:
+    """Return the system fitted to the last digit that matters, or nothing."""
+    solutions = fit_systems(
+        [system],
+        scorer.data,
+        start.path,
+        start.variances,
+        steps=policy.FINAL_STEPS,
+        least_gain=policy.FINAL_GAIN,
+    )
+    return [scorer.score(solution) for solution in solutions if solution]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import evaluate
-from gpcore.fitting import Intervals, Shot, shoot
+from gpcore import Program, evaluate
+from gpcore.fitting import Intervals, Landing, Shot, shoot
 from rgp.dynamics import policy
 from rgp.dynamics.fitting import Linearised, tolerances
 from rgp.dynamics.scoring import Scatter, Scored
@@ -82,17 +83,28 @@ def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Cu
     data, path = scatter.data, scored.solution.path
     errors = smoothed(data, data.states - path, scatter.variances)
     rates = evaluate(scored.system.rates, flow.columns).T + errors.rates
-    return _better(plain, errors._replace(path=path + errors.path, columns=flow.columns + errors.columns, rates=rates))
+    return _better(
+        plain, errors._replace(path=path + errors.path, columns=flow.columns + errors.columns, rates=rates)
+    )
+
+
+def partway(
+    rates: Sequence[Program], data: Trajectories, path: np.ndarray, variances: np.ndarray, shares: np.ndarray
+) -> list[Landing]:
+    """Integrate from the path across each of these shares of every interval, or fail and return nothing."""
+    shot, (durations, drives) = (
+        Shot(rates, np.empty(0), path[data.firsts], tolerances(data, variances)),
+        data.intervals,
+    )
+    parts = (Intervals(durations * share, drives * share ** np.arange(4)) for share in shares)
+    landings = [landing for part in parts for landing in shoot([shot], part) if landing]
+    return landings if len(landings) == len(shares) else []
 
 
 @np.errstate(all="ignore")
 def flow_of(scored: Scored) -> Flow | None:
     data, variances, path = scored.scatter.data, scored.scatter.variances, scored.solution.path
-    shot = Shot(scored.system.rates, np.empty(0), path[data.firsts], tolerances(data, variances))
-    durations, drives = data.intervals
-    parts = (Intervals(durations * share, drives * share ** np.arange(4)) for share in (*SHARES, 1.0))
-    landings = [landing for part in parts for landing in shoot([shot], part) if landing]
-    if len(landings) <= policy.NODES:
+    if not (landings := partway(scored.system.rates, data, path, variances, np.append(SHARES, 1))):
         return None
     *inner, whole = landings
     # In units of each state's size, so that a mode which has died away is told from one in small units.
@@ -102,7 +114,7 @@ def flow_of(scored: Scored) -> Flow | None:
     )
     effects = whole.by_start[:, None] @ backwards * node_weights(data)[..., None, None]
     columns = _columns(data, np.stack([each.ends for each in inner], axis=1))
-    fit = Linearised(data, variances, shot.values, path, whole)
+    fit = Linearised(data, variances, np.empty(0), path, whole)
     return Flow(columns, effects, fit) if fit.misfit < np.inf else None
 
 

@@ -129,8 +129,11 @@ class _Attempt:
         fit, path = self._solved
         scale = max(fit.misfit, self._least) / len(fit.gaps)
         information = fit.continuity.start_information - (path.size - len(fit.gaps)) / 2 * math.log(scale)
-        slopes = np.linalg.qr(fit.slopes, "r") / math.sqrt(scale)
-        return Solution(self._system.at(fit.values), path, slopes, information, scale)
+        # A parameter may have changed its sign, or landed on a simple number or on another parameter.
+        system = self._system.at(fit.values)
+        uses = (abs(fit.values)[:, None] == system.values) * np.sign(fit.values)[:, None]
+        slopes = np.linalg.qr(fit.slopes @ uses, "r") / math.sqrt(scale)
+        return Solution(system, path, slopes, information, scale)
 
 
 @np.errstate(all="ignore")

@@ -4,12 +4,14 @@
 LEAST_NOISE = 1e-7  # a closer fit is exact: solvers that make data are seldom better, nor are our derivatives
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-9, 1e-5  # of one step of the integrator
 TOLERANCE_SHARE = 0.01  # of the noise, between those limits
-SMALL_VALUE = 0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
+SMALL_VALUE = (
+    0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
+)
 OUTLIER_SPREAD = 1e3  # times its usual noise: enough for an outlier to have no pull
 
 # Fitting
 FITTING_STEPS, FINAL_STEPS = 14, 60  # a right form settles in about five
-LEAST_GAIN = 0.05  # nats; a step that promises less is not taken
+LEAST_GAIN, FINAL_GAIN = 0.05, 1e-3  # nats; a step that promises less is not taken
 SETTLED = 0.01  # of the misfit; a path that would move by less is a solution of its equations
 FIRST_DAMPING, DAMPING_RATE = 1e-6, 30.0  # among slopes of length 1, which are often nearly parallel
 REWEIGHTINGS = 4  # of a leader, whose noise and constants are found in turn
@@ -18,14 +20,16 @@ BATCH_VALUES = 2**21  # derivatives that one call of the integrator returns
 
 # Evidence
 LEAST_EVIDENCE = 16  # rows; a smooth misfit has about so many independent values
-SEARCHED_TIMES = 2000  # systems are compared on at most so many, and finished on all
+LEAST_TIMES, LEAST_INTERVALS = 4, 7  # in each trajectory, and in all: any fewer fit whatever is tried
+SEARCHED_VALUES, LEAST_SEARCHED_TIMES = 6000, 300  # systems are compared on so many, and finished on all
 WINDOWS = 4  # into which those are split, if the record is too long for thinning alone
-TIMES_A_KNOT = 6  # that thinning leaves to each piece of the smoothing spline
+TIMES_A_PIECE, LEAST_THINNED_TIMES = 6, 30  # that thinning leaves to a piece of a spline, and to a trajectory
+LESS_THINNING = 3  # from one try to the next
 
 # Description, in nats
 REPEATED_TERM = 1.5  # to say that a term is one that another rate has, as a flow from one state to another is
 TIE = 1.5  # to say that a constant is an earlier one
-NATURAL_UNITS = 6.0  # the most that implied coefficients cost: the data may be in the law's own units
+
 
 # Screening
 NODES = 4  # of Gauss's rule in each interval
@@ -53,12 +57,18 @@ LENDERS = 8  # leading systems whose fitted terms join the library
 LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
 REAL_GAIN = 1.0  # nats; a smaller one is only a refit
 PLAIN_CONSTANTS = 3  # in a rate; an exact system with more may be a series for a shorter law
-FINISHING_SHARE = 0.04  # of `max_time`, which is kept for the last fits
+FINISHING_SHARE, LONG_FINISHING_SHARE = 0.04, 0.15  # of `max_time` for the last fits; and on a long record
 
 # Tidying
 MOST_DISTANCE = 2.5  # standard errors by which a snap or a tie may move a constant
 # Some simple number is always near. So a constant becomes one only if its relative standard error is under
 # the first of these times that number's probability, or under the second. To become 0 or 1 needs neither.
 SNAPPED_PRECISION, EXACT_PRECISION = 0.03, 1e-5
-CALL = 0.0
-RICH = 1
+
+# Reports
+FINALIST_NATS = 10.0  # behind the lead on a part of the rows, within which a system is tried on all
+LEAST_DIGITS = 4  # of a parameter
+MOST_RIVALS, LEAST_WEIGHT = 5, 1e-3
+SETTLED_WEIGHT = 0.9  # of the model beside its rivals
+POOR_FIT = 0.5  # an R2 under which `fit` itself warns
+MISFIT_EVIDENCE = 0.6  # of the rows; errors that amount to fewer are no chance

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -88,15 +87,19 @@ class Rounds:
         Screening trusts its base to say how errors spread. A short wrong rate may mislead it there.
         """
         champion, share = self.contest.champion, self.contest.evidence / len(self._data)
-        if champion.system.form in self._loosened or (flow := flow_of(champion)) is None or not policy.RICH:
+        if champion.system.form in self._loosened or (flow := flow_of(champion)) is None:
             return
         self._loosened.add(champion.system.form)
         for state in range(self._data.n_states):
             rate = self._screen.polynomial(IntegralForm.within(state, champion, flow))
             for base in self.contest.fitted([champion.system.with_rate(state, rate)], champion.scatter):
                 if (own := flow_of(base)) is not None:
-                    rates = self._screen.rates(IntegralForm.within(state, base, own), share, state, base.system)
-                    self.contest.enter([base.system.with_rate(state, each) for each in rates.others], base.scatter)
+                    rates = self._screen.rates(
+                        IntegralForm.within(state, base, own), share, state, base.system
+                    )
+                    self.contest.enter(
+                        [base.system.with_rate(state, each) for each in rates.others], base.scatter
+                    )
 
     def _screened_alone(self, curves: Curves, base: System | None = None) -> list[Proposals]:
         forms = (IntegralForm.alone(state, curves, self._scatter) for state in range(self._data.n_states))

@@ -10,8 +10,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from gpcore import Data, Noise, Population, Program, Rewriter
-from gpcore.choosing import Candidate
-from gpcore.choosing.outlines import outlines
+from gpcore.choosing import Candidate, outlines
 from gpcore.fitting import Fitter
 from rgp.dynamics import policy
 from rgp.dynamics.fitting import Solution
@@ -38,15 +37,19 @@ class Scatter:
         return np.square(np.maximum(spreads, policy.LEAST_NOISE * self.data.sizes))
 
     @property
+    def are_exact(self) -> np.ndarray:
+        return self.misfits <= math.log(policy.LEAST_NOISE)
+
+    @property
     def is_exact(self) -> bool:
-        return bool((self.misfits <= math.log(policy.LEAST_NOISE)).all())
+        return bool(self.are_exact.all())
 
     @cached_property
     def correlation(self) -> float:
         """That of successive errors, in the state where it is largest: near 0 for noise, and 1 for misfit."""
         errors, firsts = (self.data.states - self.path) / np.sqrt(self.variances), self.data.firsts
         products = (errors[firsts] * errors[firsts + 1]).mean(axis=0)
-        return float((products / np.maximum(np.square(errors).mean(axis=0), 1)).max())
+        return float((products / (np.square(errors).mean(axis=0) + 1e-300) * ~self.are_exact).max())
 
     @property
     def evidence(self) -> float:
@@ -118,17 +121,10 @@ class SystemScorer:
         n_ties = (
             sum(part.n_fitted for part in own) - sum(part.n_fitted for part in repeated) - len(system.values)
         )
-        luck = min(sum(part.luck for part in own), policy.NATURAL_UNITS)
-        calls = sum(map(_n_calls, counts)) * policy.CALL
-        return calls + sum(part.structure for part in own) - saving + luck + policy.TIE * max(n_ties, 0)
+        nats = sum(part.structure + part.luck for part in own)
+        return nats - saving + policy.TIE * max(n_ties, 0)
 
 
 def term_nats(terms: list[Program], n_columns: int) -> np.ndarray:
-    """Return what each term adds to a rate's structure, with its coefficient's place."""
-    parts = outlines(Population(terms), n_columns)
-    return np.array([part.structure + part.luck / 2 + policy.CALL * _n_calls(t) for t, part in zip(terms, parts)])
-
-
-@cache
-def _n_calls(term):
-    return sum(p.operator_name in ("sin","cos","exp","log","tanh","sqrt","abs","tan") for p in term.subtrees())
+    """Return what each term adds to a rate's structure. A coefficient takes away half its reliance on units."""
+    return np.array([part.structure + part.luck / 2 for part in outlines(Population(terms), n_columns)])

@@ -6,7 +6,6 @@ the integral form of the equation, and once its gaps are whitened, least squares
 
 from __future__ import annotations
 
-
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -15,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore import Program, Rewriter, evaluate, jacobian
-from gpcore.choosing.description import MAGNITUDE
+from gpcore.choosing import MAGNITUDE
 from gpcore.fitting import Parameters
 from rgp.dynamics import policy
 from rgp.dynamics.continuity import Continuity
@@ -117,7 +116,9 @@ class Screen:
     def polynomial(self, form: IntegralForm) -> Program:
         """Return the best rate that has every product of up to two columns, or every column if those are many."""
         count = math.comb(self._n_columns + 2, 2)
-        terms = [*self._terms][: min(count if count <= policy.WHOLE_POLYNOMIAL else 1 + self._n_columns, self._n_plain)]
+        terms = [*self._terms][
+            : min(count if count <= policy.WHOLE_POLYNOMIAL else 1 + self._n_columns, self._n_plain)
+        ]
         columns = form.unexplained(form.response(evaluate(terms, form.columns)))
         return self._best_sum(terms, columns, form.unexplained(form.goal))
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore import Program, Rewriter
+from gpcore.choosing import SIMPLE_COSTS, SIMPLE_NUMBERS
 from gpcore.fitting import Parameters
-from gpcore.inference.covariance import Covariance
-from gpcore.programs.algebra.simple_numbers import SIMPLE_COSTS, SIMPLE_NUMBERS
+from gpcore.inference import Covariance
 from rgp.dynamics import policy
 from rgp.dynamics.scoring import Scored
 from rgp.dynamics.system import System
@@ -75,7 +75,9 @@ def _moves(
     errors, units = np.linalg.norm(root, axis=1), np.eye(len(values))
     for at in np.flatnonzero(free).tolist():
         distances = abs(values[at] - SIMPLE_NUMBERS) / errors[at]
-        is_telling = errors[at] < abs(SIMPLE_NUMBERS) * (policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION)
+        is_telling = errors[at] < abs(SIMPLE_NUMBERS) * (
+            policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION
+        )
         is_allowed = (distances < policy.MOST_DISTANCE) & (is_telling | np.isin(SIMPLE_NUMBERS, (-1, 0, 1)))
         if is_allowed.any():
             prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
