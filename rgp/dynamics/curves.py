@@ -41,12 +41,21 @@ def node_weights(data: Trajectories) -> np.ndarray:
     return data.intervals.durations[:, None] * _WEIGHTS / 2
 
 
-def smoothed_states(data: Trajectories) -> Curves:
-    """Smooth each state as if its noise were constant, or went with its size, whichever describes it better."""
-    even = smoothed(data, data.states, np.ones(data.states.shape))
+def smoothed_states(data: Trajectories, passes_through: bool = False) -> Curves:
+    """Smooth each state as if its noise were constant, or relative, whichever describes it better."""
+    even = _smoothed(data, data.states, np.ones(data.states.shape), passes_through)
+    # A state of one sign is smoothed in its logarithm, which keeps that sign and tames its peaks.
+    signs = np.sign(data.states[0]) * (data.states.min(axis=0) * data.states.max(axis=0) > 0)
+    values = np.where(signs, np.log(abs(data.states) + (signs == 0)), data.states)
     floor = policy.SMALL_VALUE * np.median(abs(data.states), axis=0) + policy.LEAST_NOISE * data.sizes
-    sizes = np.maximum(abs(even.path), abs(data.states) / 2)
-    return _better(even, smoothed(data, data.states, np.square(np.hypot(sizes, floor) / data.sizes)))
+    spreads = np.hypot(np.maximum(abs(even.path), abs(data.states) / 2), floor)
+    found = _smoothed(data, values, np.where(signs, 1, spreads), passes_through)
+    for state in np.flatnonzero(signs):
+        for each in found.path, found.columns:
+            each[:, state] = signs[state] * np.exp(each[:, state].clip(max=values[:, state].max() + 1))
+        found.rates[:, state] *= found.columns[:, state]
+        found.lengths[state] += values[:, state].sum()  # the Jacobian
+    return _better(even, found)
 
 
 def _better(first: Curves, second: Curves) -> Curves:
@@ -58,16 +67,19 @@ def _better(first: Curves, second: Curves) -> Curves:
     return Curves(path, columns, rates, np.minimum(first.lengths, second.lengths), pieces)
 
 
-def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> Curves:
+def _smoothed(data: Trajectories, values: np.ndarray, spreads: np.ndarray, passes_through: bool) -> Curves:
     """Follow the values, which are the states or their errors, by a spline for each in each trajectory."""
     path, lengths = np.empty(values.shape), np.zeros(data.n_states)
     nodes, rates = np.empty((2, len(data.firsts), policy.NODES, data.n_states))
     pieces = np.zeros(data.n_states, int)
     for number, span in enumerate(data.spans):
-        times, own = data.times[span], slice(span.start - number, span.stop - number - 1)
+        times, own = (
+            data.times[span] - data.times[span.start],
+            slice(span.start - number, span.stop - number - 1),
+        )
         between = times[:-1, None] + np.diff(times)[:, None] * SHARES
         for state in range(data.n_states):
-            found = smooth(times, values[span, state], np.sqrt(variances[span, state]))
+            found = smooth(times, values[span, state], spreads[span, state], passes_through)
             path[span, state], nodes[own, :, state] = found.fitted, found.spline(between)
             rates[own, :, state] = found.spline(between, 1)
             lengths[state] += found.length
@@ -76,12 +88,12 @@ def smoothed(data: Trajectories, values: np.ndarray, variances: np.ndarray) -> C
 
 
 def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Curves:
-    """Add a spline through a system's errors to its solution, for each state where that is shorter than `plain`.
+    """Return a system's solution plus a spline of its errors, for each state where that beats `plain`.
 
     A system that is nearly right thus gives rates where the measurements are too far apart for a spline.
     """
     data, path = scatter.data, scored.solution.path
-    errors = smoothed(data, data.states - path, scatter.variances)
+    errors = _smoothed(data, data.states - path, np.sqrt(scatter.variances), passes_through=False)
     rates = evaluate(scored.system.rates, flow.columns).T + errors.rates
     return _better(
         plain, errors._replace(path=path + errors.path, columns=flow.columns + errors.columns, rates=rates)

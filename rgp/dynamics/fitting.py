@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -50,13 +51,19 @@ class Linearised:
         gaps = (data.states[data.firsts + 1] - landing.ends)[..., None] - carried
         whitened = self.continuity.whiten(np.concatenate([gaps, landing.by_value], axis=2))
         self.gaps, self.slopes = whitened[:, 0], whitened[:, 1:]
-        is_sound = self.continuity.is_sound and np.isfinite(np.square(whitened).sum())
+        is_sound = self.continuity.is_sound and np.isfinite(whitened.ravel() @ whitened.ravel())
         self.misfit = float(self.gaps @ self.gaps) if is_sound else math.inf
 
+    @cached_property
+    def triangle(self) -> np.ndarray:
+        """The R factor of the slopes and then the gaps."""
+        return np.linalg.qr(np.column_stack([self.slopes, self.gaps]), "r")
+
     def step(self, damping: float) -> np.ndarray:
-        lengths = np.linalg.norm(self.slopes, axis=0) + 1e-300
-        left, singular, right = np.linalg.svd(self.slopes / lengths, full_matrices=False)
-        return (self.gaps @ left) * singular / (singular**2 + damping**2 + 1e-20) @ right / lengths
+        slopes, gaps = self.triangle[:, :-1], self.triangle[:, -1]
+        lengths = np.linalg.norm(slopes, axis=0) + 1e-300
+        left, singular, right = np.linalg.svd(slopes / lengths, full_matrices=False)
+        return (gaps @ left) * singular / (singular**2 + damping**2 + 1e-20) @ right / lengths
 
     def path_after(self, step: np.ndarray) -> np.ndarray:
         return self._states - self.continuity.errors(self.gaps - self.slopes @ step)
@@ -132,7 +139,7 @@ class _Attempt:
         # A parameter may have changed its sign, or landed on a simple number or on another parameter.
         system = self._system.at(fit.values)
         uses = (abs(fit.values)[:, None] == system.values) * np.sign(fit.values)[:, None]
-        slopes = np.linalg.qr(fit.slopes @ uses, "r") / math.sqrt(scale)
+        slopes = np.linalg.qr(fit.triangle[:, :-1] @ uses, "r") / math.sqrt(scale)
         return Solution(system, path, slopes, information, scale)
 
 

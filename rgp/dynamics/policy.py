@@ -1,4 +1,4 @@
-"""The numbers that steer the search for a system, each with its reason. docs/dynamics.md measures the levers."""
+"""The numbers that steer the search for a system, each with its reason."""
 
 # Precision, as shares of a state's largest size
 LEAST_NOISE = 1e-7  # a closer fit is exact: solvers that make data are seldom better, nor are our derivatives
@@ -7,7 +7,7 @@ TOLERANCE_SHARE = 0.01  # of the noise, between those limits
 SMALL_VALUE = (
     0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
 )
-OUTLIER_SPREAD = 1e3  # times its usual noise: enough for an outlier to have no pull
+
 
 # Fitting
 FITTING_STEPS, FINAL_STEPS = 14, 60  # a right form settles in about five
@@ -24,6 +24,7 @@ LEAST_TIMES, LEAST_INTERVALS = 4, 7  # in each trajectory, and in all: any fewer
 SEARCHED_VALUES, LEAST_SEARCHED_TIMES = 6000, 300  # systems are compared on so many, and finished on all
 WINDOWS = 4  # into which those are split, if the record is too long for thinning alone
 TIMES_A_PIECE, LEAST_THINNED_TIMES = 6, 30  # that thinning leaves to a piece of a spline, and to a trajectory
+FEW_TIMES = 50  # in a trajectory, among which a spline may not tell a fast cycle from noise
 LESS_THINNING = 3  # from one try to the next
 
 # Description, in nats
@@ -38,6 +39,7 @@ MOST_PRODUCTS = 300  # of powers in the library; with many states that leaves ou
 MOST_LIBRARY = 1500  # terms
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
+SHORTLIST_NATS = 30.0  # behind the best sum, past which only an inner constant could mend another
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on
@@ -62,8 +64,13 @@ FINISHING_SHARE, LONG_FINISHING_SHARE = 0.04, 0.15  # of `max_time` for the last
 # Tidying
 MOST_DISTANCE = 2.5  # standard errors by which a snap or a tie may move a constant
 # Some simple number is always near. So a constant becomes one only if its relative standard error is under
-# the first of these times that number's probability, or under the second. To become 0 or 1 needs neither.
+# the first of these times that number's probability, or under the second.
+
 SNAPPED_PRECISION, EXACT_PRECISION = 0.03, 1e-5
+UNIT_PRECISION, TIED_PRECISION = (
+    0.03,
+    0.015,
+)  # likewise to become 1, or another constant; chance then gives 1 in 30
 
 # Reports
 FINALIST_NATS = 10.0  # behind the lead on a part of the rows, within which a system is tried on all

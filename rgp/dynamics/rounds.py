@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,7 +37,15 @@ class Rounds:
     def run(self, max_rounds: float) -> str:
         """Return why the search stopped."""
         contest, n_rounds, n_quiet = self.contest, 0, 0
-        contest.enter(_joint(self._screened_alone(self._smooth), self._data.n_columns), self._scatter)
+        starts = _joint(self._screened_alone(self._smooth, self._scatter), self._data.n_columns)
+        contest.enter(starts, self._scatter)
+        if len(self._data) < policy.TIMES_A_PIECE * self._smooth.n_pieces.max() or len(
+            self._data
+        ) < policy.FEW_TIMES * len(self._data.spans):
+            # Where the times are few or far apart, smoothing may have taken the signal for noise.
+            through = smoothed_states(self._data, passes_through=True)
+            scatter = replace(self._scatter, path=self._data.states)
+            contest.enter(_joint(self._screened_alone(through, scatter), self._data.n_columns), scatter)
         self._improve()
         while True:
             champion = contest.champion
@@ -77,7 +86,8 @@ class Rounds:
             if base.scatter.evidence < len(self._data):
                 curves = corrected(base, flow, self._smooth, self._scatter)
                 self.contest.enter(
-                    _variants(base.system, self._screened_alone(curves, base.system)), self._start(curves)
+                    _variants(base.system, self._screened_alone(curves, self._scatter, base.system)),
+                    self._start(curves),
                 )
         self.contest.tidy()
 
@@ -101,8 +111,10 @@ class Rounds:
                         [base.system.with_rate(state, each) for each in rates.others], base.scatter
                     )
 
-    def _screened_alone(self, curves: Curves, base: System | None = None) -> list[Proposals]:
-        forms = (IntegralForm.alone(state, curves, self._scatter) for state in range(self._data.n_states))
+    def _screened_alone(
+        self, curves: Curves, scatter: Scatter, base: System | None = None
+    ) -> list[Proposals]:
+        forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
         return [self._screen.rates(form, 1.0, state, base) for state, form in enumerate(forms)]
 
     def _search_rates(self, turn: int) -> None:

@@ -33,7 +33,9 @@ class Scatter:
         spreads = np.empty(self.path.shape)
         for state, noise in enumerate(self.noises):
             spreads[:, state] = np.hypot(noise.constant, noise.relative * self.path[:, state])
-            spreads[self.outliers[state], state] *= policy.OUTLIER_SPREAD
+            # An outlier keeps a slight pull, so that a path which only just missed it can come back.
+            wild = self.outliers[state]
+            spreads[wild, state] += abs(self.data.states - self.path)[wild, state]
         return np.square(np.maximum(spreads, policy.LEAST_NOISE * self.data.sizes))
 
     @property
@@ -126,5 +128,5 @@ class SystemScorer:
 
 
 def term_nats(terms: list[Program], n_columns: int) -> np.ndarray:
-    """Return what each term adds to a rate's structure. A coefficient takes away half its reliance on units."""
+    """Return what each term adds to a rate's structure. Its coefficient halves its reliance on units."""
     return np.array([part.structure + part.luck / 2 for part in outlines(Population(terms), n_columns)])

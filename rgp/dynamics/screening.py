@@ -114,7 +114,7 @@ class Screen:
 
     @np.errstate(all="ignore")
     def polynomial(self, form: IntegralForm) -> Program:
-        """Return the best rate that has every product of up to two columns, or every column if those are many."""
+        """Return the best rate that is a whole quadratic; or if the columns are many, linear in them all."""
         count = math.comb(self._n_columns + 2, 2)
         terms = [*self._terms][
             : min(count if count <= policy.WHOLE_POLYNOMIAL else 1 + self._n_columns, self._n_plain)
@@ -130,7 +130,7 @@ class Screen:
 
     @np.errstate(all="ignore")
     def rates(self, form: IntegralForm, evidence: float, state: int, base: System | None) -> Proposals:
-        """Return the most promising rates, the best first. `evidence` is the share of the rows that counts."""
+        """Return the most promising rates. `evidence` is the share of the rows that counts."""
         present = [self._rewriter.terms(rate) for rate in base.rates] if base else []
         elsewhere = {term for other, terms in enumerate(present) if other != state for term in terms}
         terms = [*self._terms | self._lent | dict.fromkeys(term for own in present for term in own)]
@@ -155,9 +155,13 @@ class Screen:
             members = [*subset.members]
             return self._best_sum([terms[at] for at in members], columns[:, members] * norms[members], goal)
 
+        in_reach = subsets[0].length + policy.SHORTLIST_NATS
+        hopeful = [
+            each for each in subsets if each.length < in_reach or any(counts[at] for at in each.members)
+        ]
         return Proposals(
             [*map(rate_of, _by_brevity(subsets, is_plain, costs))],
-            [*map(rate_of, _shortlist(subsets, is_plain, forms, self.effort))],
+            [*map(rate_of, _shortlist(hopeful, is_plain, forms, self.effort))],
         )
 
 

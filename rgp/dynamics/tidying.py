@@ -78,7 +78,10 @@ def _moves(
         is_telling = errors[at] < abs(SIMPLE_NUMBERS) * (
             policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION
         )
-        is_allowed = (distances < policy.MOST_DISTANCE) & (is_telling | np.isin(SIMPLE_NUMBERS, (-1, 0, 1)))
+        is_telling |= (SIMPLE_NUMBERS == 0) | (
+            (abs(SIMPLE_NUMBERS) == 1) & (errors[at] < policy.UNIT_PRECISION)
+        )
+        is_allowed = is_telling & (distances < policy.MOST_DISTANCE)
         if is_allowed.any():
             prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
             price = prices.min() + np.log(errors[at] / abs(values[at]))
@@ -87,7 +90,8 @@ def _moves(
         sign = np.sign(values[first] * values[second])
         error = np.linalg.norm(root[second] - sign * root[first])
         distance = abs(values[second] - sign * values[first]) / error
-        if free[first] and free[second] and distance < policy.MOST_DISTANCE:
+        is_telling = error < policy.TIED_PRECISION * abs(values[first])
+        if free[first] and free[second] and is_telling and distance < policy.MOST_DISTANCE:
             price = distance**2 / 2 + np.log(error / abs(values[first]))
             yield _Move(price, second, tuple(sign * units[first]), 0.0)
 
