@@ -72,7 +72,7 @@ class Contest:
             scorer = SystemScorer(data, self._rewriter)
             # The measurements are the first path, which is no fault where they are this many.
             noises, none = self.champion.scatter.noises, [np.empty(0, int)] * data.n_states
-            start = Scatter(data, data.states, noises, none, self.champion.scatter.misfits)
+            start = Scatter(data, data.states, noises, none, self.champion.scatter.misfits, is_rough=True)
             lead = self.length(self.champion) + policy.FINALIST_NATS
             finalists = [each.system for each in ranking[: policy.LEADERS] if self.length(each) < lead]
             ranking = [each for system in finalists for each in _fitted_fully(system, scorer, start)]

@@ -19,9 +19,14 @@ _less_multiple = row_map(lambda total, value, factor: total - value * factor)
 
 
 class Continuity:
-    """`variances` are those of the measured states, and `firsts` the rows at which the intervals start."""
+    """`variances` are those of the measured states, and `firsts` the rows at which the intervals start.
 
-    def __init__(self, by_start: np.ndarray, variances: np.ndarray, firsts: np.ndarray) -> None:
+    `slack` is the variance of any error in the intervals' ends themselves.
+    """
+
+    def __init__(
+        self, by_start: np.ndarray, variances: np.ndarray, firsts: np.ndarray, slack: np.ndarray | float = 0.0
+    ) -> None:
         self._by_start, self._variances, self._firsts = by_start, variances, firsts
         n_intervals, n_states, _ = by_start.shape
         carried = by_start * variances[firsts, None, :]
@@ -32,7 +37,7 @@ class Continuity:
             carried[1:] * -(np.diff(firsts) == 1).astype(float)[:, None, None]
         )
         band = blocks[:, *_band_places(n_states)]
-        band[..., 0] = (band[..., 0] + variances[firsts + 1]) * _JITTER
+        band[..., 0] = (band[..., 0] + variances[firsts + 1] + slack) * _JITTER
         self._root, failure = lapack.dpbtrf(band.reshape(-1, 2 * n_states).T, lower=1, overwrite_ab=1)
         self.is_sound = not failure and bool(np.isfinite(self._root[0]).all())
 

@@ -40,6 +40,7 @@ MOST_LIBRARY = 1500  # terms
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
 SHORTLIST_NATS = 30.0  # behind the best sum, past which only an inner constant could mend another
+SLACK = 2.0  # scales the error of an integral along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on

@@ -28,7 +28,7 @@ class Rounds:
         self._smooth = smoothed_states(data)
         self.rewriter = Rewriter(self._smooth.columns)
         scorer = SystemScorer(data, self.rewriter)
-        self._scatter = scorer.scatter(self._smooth.path)
+        self._scatter = scorer.scatter(self._smooth.path, is_rough=True)
         self._screen = Screen(self._smooth.columns, operators, self.rewriter)
         self.contest = Contest(scorer, self.rewriter, self._is_late)
         self._built_on: set[tuple[Program, ...]] = set()
@@ -135,7 +135,7 @@ class Rounds:
         self.contest.enter(_variants(champion.system, proposals), self._start(curves))
 
     def _start(self, curves: Curves) -> Scatter:
-        return self.contest.scorer.scatter(curves.path)
+        return self.contest.scorer.scatter(curves.path, is_rough=True)
 
     def _has_beaten(self, earlier: Scored) -> bool:
         return self.contest.length(self.contest.champion) < self.contest.length(earlier) - policy.REAL_GAIN

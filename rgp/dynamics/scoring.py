@@ -27,6 +27,7 @@ class Scatter:
     noises: list[Noise]
     outliers: list[np.ndarray]
     misfits: np.ndarray  # nats a row
+    is_rough: bool = False  # the path is no solution, and cannot say just where a state passes zero
 
     @cached_property
     def variances(self) -> np.ndarray:
@@ -36,6 +37,9 @@ class Scatter:
             # An outlier keeps a slight pull, so that a path which only just missed it can come back.
             wild = self.outliers[state]
             spreads[wild, state] += abs(self.data.states - self.path)[wild, state]
+        if self.is_rough:
+            crosses = self.data.states.min(axis=0) * self.data.states.max(axis=0) < 0
+            spreads = np.maximum(spreads, crosses * np.median(spreads, axis=0))
         return np.square(np.maximum(spreads, policy.LEAST_NOISE * self.data.sizes))
 
     @property
@@ -87,14 +91,14 @@ class SystemScorer:
         self._terms = cache(rewriter.terms)
 
     @np.errstate(all="ignore")
-    def scatter(self, path: np.ndarray) -> Scatter:
+    def scatter(self, path: np.ndarray, is_rough: bool = False) -> Scatter:
         found = [
             model.likelihood(np.ascontiguousarray(curve))
             for model, curve in zip(self._models, path.T, strict=True)
         ]
         misfits, noises, outliers = zip(*found, strict=True)
         floored = np.maximum(misfits, math.log(policy.LEAST_NOISE))
-        return Scatter(self.data, path, [*noises], [*outliers], floored)
+        return Scatter(self.data, path, [*noises], [*outliers], floored, is_rough)
 
     @np.errstate(all="ignore")
     def score(self, solution: Solution) -> Scored:

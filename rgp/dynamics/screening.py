@@ -42,7 +42,13 @@ class IntegralForm(NamedTuple):
     def alone(cls, state: int, curves: Curves, scatter: Scatter) -> IntegralForm:
         """Take the other states as measured. Then it does not matter whether their rates are known."""
         data, variances = scatter.data, scatter.variances[:, [state]]
-        continuity = Continuity(np.ones((len(data.firsts), 1, 1)), variances, data.firsts)
+        # The terms are read off a path with errors, which reach the integral the more, the faster the states move.
+        changes = np.diff(curves.path, axis=0)[data.firsts]
+        pace = np.max(
+            np.square(changes).mean(axis=0) / (curves.path.var(axis=0) + scatter.variances.mean(axis=0))
+        )
+        slack = policy.SLACK * pace * (variances[data.firsts] + variances[data.firsts + 1]) / 2
+        continuity = Continuity(np.ones((len(data.firsts), 1, 1)), variances, data.firsts, slack)
         goal = continuity.whiten(np.diff(data.states[:, state])[data.firsts])[:, 0]
         least = float((np.square(policy.LEAST_NOISE * data.sizes[state]) / variances).sum())
         return cls(
