@@ -1,0 +1,1 @@
+"""Is the search for differential equations good? `python -m benchmarks.dynamics --help`."""
