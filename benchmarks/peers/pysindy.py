@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Iterator
-
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ WINDOWS = 200
 RIDGE = 1e-6  # its default of 0.05 swamps the weak form's small integrals, and small states
 _TOLERANCE, _MOST_EVALUATIONS = 1e-6, 8000  # of a simulation for the choice
 _LEAST_ERROR = 1e-10  # of the variance; the simulation can tell no less
-# Times what Schwarz's criterion charges for a term, since errors that start from a noisy row are not independent.
+# Times what Schwarz's criterion charges for a term, since the errors of a simulation are not independent.
 # Of 0, 1, 4, 10 and 25 this did best on the noisy tuning half.
 PENALTY = 10
 

@@ -35,7 +35,7 @@ _cubic = row_map(lambda a, b, c, d, share: a + share * (b + share * (c + share *
 
 
 class Intervals(NamedTuple):
-    """`drives[i, j]` is the cubic, lowest power first, that input j follows as interval i goes from 0 to 1."""
+    """`drives[i, j]` is input j as a cubic, lowest power first, in the share of interval i that is past."""
 
     durations: np.ndarray
     drives: np.ndarray

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from sklearn.base import BaseEstimator
 from gpcore import checked_inputs, require_one_order
 from rgp.dynamics.trajectories import Trajectories
 
+_DATE = re.compile(r"\d[-/:]\d")
 _SIZES = 1e-100, 1e100  # between which a state's variance and its reciprocal are finite
 
 
@@ -128,7 +130,7 @@ def checked_times(t: Any, in_order: bool = True) -> np.ndarray:
     array = np.asarray(t)
     first = array.flat[0] if array.size else None
     is_dated = isinstance(first, datetime.date | datetime.timedelta) or hasattr(first, "to_timestamp")
-    if array.dtype.kind in "mM" or is_dated:
+    if array.dtype.kind in "mM" or is_dated or (isinstance(first, str) and _DATE.search(first)):
         raise ValueError(
             "t holds dates or durations, and rates need a unit of time. For days, convert them with "
             "t = np.asarray(t, 'datetime64[ns]'); t = (t - t[0]) / np.timedelta64(1, 'D'), "
@@ -141,7 +143,8 @@ def checked_times(t: Any, in_order: bool = True) -> np.ndarray:
         at = int(wrong[0]) + 1
         if times[at] == times[at - 1]:
             raise ValueError(
-                f"t repeats the time {times[at]:g} in row {at}: average such rows, or pass separate runs as lists"
+                f"t repeats the time {times[at]:g} in row {at}: average such rows, "
+                "or pass separate runs as lists"
             )
         raise ValueError(
             f"t runs backwards in row {at}, from {times[at - 1]:g} to {times[at]:g}: sort the rows by time, "

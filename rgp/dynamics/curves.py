@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.interpolate import PchipInterpolator
+from scipy.ndimage import median_filter
 
 from gpcore import Program, evaluate
 from gpcore.fitting import Intervals, Landing, Shot, shoot
@@ -56,6 +59,21 @@ def smoothed_states(data: Trajectories, passes_through: bool = False) -> Curves:
         found.rates[:, state] *= found.columns[:, state]
         found.lengths[state] += values[:, state].sum()  # the Jacobian
     return _better(even, found)
+
+
+def without_spikes(data: Trajectories) -> Trajectories:
+    """Interpolate across the values that stand out most from both neighbours, in size or in ratio."""
+    states = data.states.copy()
+    for span in data.spans:
+        times, rows = data.times[span], np.arange(span.stop - span.start)
+        for values in states[span].T:
+            medians = median_filter(values, 3, mode="nearest")
+            heights = abs(values - medians)
+            ratios = heights / (np.minimum(abs(values), abs(medians)) + 1e-200)
+            count = int(policy.SUSPECTED_SHARE * len(rows) + 0.5)
+            kept = np.setdiff1d(rows, np.argsort(-np.array([heights, ratios]), kind="stable")[:, :count])
+            values[:] = PchipInterpolator(times[kept], values[kept])(times)
+    return replace(data, states=states)
 
 
 def _better(first: Curves, second: Curves) -> Curves:

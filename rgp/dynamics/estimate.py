@@ -106,17 +106,24 @@ def _with_needed_digits(scored: Scored) -> np.ndarray:
 def _rivals(
     ranking: Sequence[Scored], lengths: Sequence[float], layout: Layout, rewriter: Rewriter
 ) -> list[RivalSystem]:
-    """Systems with the same terms are one, however they are bracketed and whichever constants are simple."""
+    """Systems with the same terms are one, however they are bracketed and whichever constants are simple.
+
+    The model with a further term is a rival only if the data hint at that term.
+    """
 
     def terms(rate: Program) -> frozenset[Program]:
-        loose = rewriter.loosened(rate)
         forms = {System((term,), len(layout.columns)).form[0] for term in rewriter.terms(rate, expand=True)}
-        has_constant = any(not part.columns for part in rewriter.summands(loose))
-        return frozenset(forms | {Program.constant(has_constant)})
+        has_constant = any(not part.columns for part in rewriter.summands(rate))
+        return frozenset(forms | ({Program.constant(1)} if has_constant else set()))
 
     distinct: dict[tuple[frozenset[Program], ...], tuple[System, float]] = {}
+    first = tuple(map(terms, ranking[0].system.rates))
     for scored, length in zip(ranking, lengths, strict=True):
-        distinct.setdefault(tuple(map(terms, scored.system.rates)), (scored.system, length))
+        own = tuple(map(terms, scored.system.rates))
+        gain = (ranking[0].description.misfit - scored.description.misfit) * scored.description.n_rows
+        is_padded = scored is not ranking[0] and all(map(frozenset.issubset, first, own))
+        if not is_padded or (gain > policy.TELLING_GAIN and not ranking[0].scatter.is_exact):
+            distinct.setdefault(own, (scored.system, length))
     systems, own_lengths = zip(*distinct.values(), strict=True)
     weights = softmax(-np.array(own_lengths))
     kept = np.flatnonzero(weights >= policy.LEAST_WEIGHT)[: 1 + policy.MOST_RIVALS]

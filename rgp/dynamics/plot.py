@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CURVE_POINTS, _MOST_SHARES = 600, 30  # that make a curve look smooth; and the most in one interval
-_DIGITS = 4
+_DIGITS, _FEW_DOTS = 4, 300
 _WIDTH, _PANEL_HEIGHT = 7.0, 2.0  # inches
 
 
@@ -27,7 +27,12 @@ def plot_solution(estimate: SystemEstimate, data: Trajectories, path: np.ndarray
     for number, (span, (times, curves)) in enumerate(
         zip(data.spans, _curves(estimate, data, path), strict=True)
     ):
-        dots = {"s": 9, "alpha": 0.45, "linewidths": 0, "rasterized": len(data) > MANY_POINTS}
+        dots = {
+            "s": 18 if len(data) < _FEW_DOTS else 5,
+            "alpha": 0.7,
+            "linewidths": 0,
+            "rasterized": len(data) > MANY_POINTS,
+        }
         for state, panel in enumerate(panels):
             panel.scatter(
                 data.times[span], data.states[span, state], color=f"C{number}", label="measured", **dots

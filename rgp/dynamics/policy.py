@@ -4,6 +4,7 @@
 LEAST_NOISE = 1e-7  # a closer fit is exact: solvers that make data are seldom better, nor are our derivatives
 LEAST_TOLERANCE, MOST_TOLERANCE = 1e-9, 1e-5  # of one step of the integrator
 TOLERANCE_SHARE = 0.01  # of the noise, between those limits
+SUSPECTED_SHARE = 0.04  # of the values, which a second start leaves out in case they are outliers
 SMALL_VALUE = (
     0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
 )
@@ -36,11 +37,13 @@ TIE = 1.5  # to say that a constant is an earlier one
 NODES = 4  # of Gauss's rule in each interval
 MOST_TERMS = 7  # in one rate
 MOST_PRODUCTS = 300  # of powers in the library; with many states that leaves out the cubes
-MOST_LIBRARY = 1500  # terms
+MOST_LIBRARY, LIBRARY_SHARE = 1500, 4500  # terms for one rate, and for all: screening costs their square
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
 SHORTLIST_NATS = 30.0  # behind the best sum, past which only an inner constant could mend another
-SLACK = 2.0  # scales the error of an integral along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
+SLACK = (
+    2.0  # scales the error of an integral along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
+)
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on
@@ -77,6 +80,7 @@ UNIT_PRECISION, TIED_PRECISION = (
 FINALIST_NATS = 10.0  # behind the lead on a part of the rows, within which a system is tried on all
 LEAST_DIGITS = 4  # of a parameter
 MOST_RIVALS, LEAST_WEIGHT = 5, 1e-3
+TELLING_GAIN = 2.0  # nats, as from a term that is two standard errors from zero
 SETTLED_WEIGHT = 0.9  # of the model beside its rivals
 POOR_FIT = 0.5  # an R2 under which `fit` itself warns
 MISFIT_EVIDENCE = 0.6  # of the rows; errors that amount to fewer are no chance

@@ -68,9 +68,8 @@ class DynamicsRegressor(SystemModel):
         layout = Layout.of(X, t, inputs, self.use_time)
         data = layout.trajectories(X, t, inputs, policy.LEAST_TIMES)
         if len(data.firsts) < policy.LEAST_INTERVALS:
-            raise ValueError(
-                f"{len(data)} time points are too few: give at least {policy.LEAST_INTERVALS + len(data.spans)}"
-            )
+            least = policy.LEAST_INTERVALS + len(data.spans)
+            raise ValueError(f"{len(data)} time points are too few: give at least {least}")
         names = [operator.name for operator in Grammar(data.n_columns, self.operators).members]
         # It holds linear algebra to one thread, whose sums come in one order.
         with Workers(self.n_jobs, None):

@@ -20,14 +20,12 @@ _STOPS = {
 
 
 def left_sides(layout: Layout) -> list[str]:
-    time = _as_text(layout.time)
-    return [
-        f"d{name}/d{time}" if len(name) < 3 else f"d({name})/d{time}" for name in map(_as_text, layout.states)
-    ]
+    return [f"{_differential(name)}/{_differential(layout.time)}" for name in layout.states]
 
 
-def _as_text(name: str) -> str:
-    return str(Program.variable(0, (name,)))
+def _differential(name: str) -> str:
+    text = str(Program.variable(0, (name,)))
+    return f"d{text}" if len(text.rstrip("0123456789")) == 1 else f"d({text})"
 
 
 def equation_lines(layout: Layout, rates: Sequence[Program]) -> list[str]:
@@ -47,7 +45,7 @@ def summary_of(model: Any, estimate: SystemEstimate) -> Summary:
     layout, n_runs = estimate.layout, len(estimate.starts)
     facts = {
         "Times": f"{estimate.n_rows:,}" + f", in {n_runs} trajectories" * (n_runs > 1),
-        "R2": f"{estimate.r2:.6g}, of the solution from the fitted start",
+        "R2": f"{estimate.r2:.6f}, of the solution from the fitted start",
         "Search": "stopped because "
         + _STOPS.get(estimate.stop_reason, f"it reached its limit ({estimate.stop_reason})"),
     }
@@ -68,7 +66,7 @@ def warnings_of(estimate: SystemEstimate) -> list[str]:
     found = []
     if estimate.r2 < policy.POOR_FIT:
         found.append(
-            f"The equations explain little of the data: their solution has an R2 of {estimate.r2:.2g}."
+            f"The equations explain little of the data: their solution has an R2 of {estimate.r2:.2f}."
         )
     if estimate.evidence < policy.MISFIT_EVIDENCE * estimate.n_rows:
         found.append(

@@ -10,7 +10,7 @@ import numpy as np
 from gpcore import Program, Rewriter, clock
 from rgp.dynamics import policy
 from rgp.dynamics.contest import Contest
-from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed_states
+from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed_states, without_spikes
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
 from rgp.dynamics.screening import IntegralForm, Proposals, Screen
 from rgp.dynamics.system import System
@@ -37,22 +37,19 @@ class Rounds:
     def run(self, max_rounds: float) -> str:
         """Return why the search stopped."""
         contest, n_rounds, n_quiet = self.contest, 0, 0
-        starts = _joint(self._screened_alone(self._smooth, self._scatter), self._data.n_columns)
-        contest.enter(starts, self._scatter)
-        if len(self._data) < policy.TIMES_A_PIECE * self._smooth.n_pieces.max() or len(
-            self._data
-        ) < policy.FEW_TIMES * len(self._data.spans):
-            # Where the times are few or far apart, smoothing may have taken the signal for noise.
+        self._begin(self._smooth, self._scatter)
+        if self._may_hide_signal():
             through = smoothed_states(self._data, passes_through=True)
-            scatter = replace(self._scatter, path=self._data.states)
-            contest.enter(_joint(self._screened_alone(through, scatter), self._data.n_columns), scatter)
+            self._begin(through, replace(self._scatter, path=self._data.states))
         self._improve()
+        if not self._is_late() and contest.champion.scatter.is_misfit:
+            self._begin_without_spikes()
         while True:
             champion = contest.champion
             is_plain = len(champion.system.values) <= policy.PLAIN_CONSTANTS * self._data.n_states
             if champion.scatter.is_exact and (n_quiet or is_plain):
                 return "exact"
-            if n_quiet >= policy.QUIET_ROUNDS and champion.scatter.evidence == len(self._data):
+            if n_quiet >= policy.QUIET_ROUNDS and not champion.scatter.is_misfit:
                 return "noise"
             if self._is_late() or n_rounds >= max_rounds:
                 return "max_time" if self._is_late() else "rounds"
@@ -61,6 +58,26 @@ class Rounds:
             self._search_rates(n_rounds)
             self._improve()
             n_rounds, n_quiet = n_rounds + 1, 0 if self._has_beaten(champion) else n_quiet + 1
+
+    def _begin(self, curves: Curves, scatter: Scatter) -> None:
+        proposals = self._screened_alone(curves, scatter)
+        if len(proposals) == self._data.n_states:
+            self.contest.enter(_joint(proposals, self._data.n_columns), scatter)
+
+    def _may_hide_signal(self) -> bool:
+        """Where the times are few or far apart, smoothing may take a fast cycle for noise."""
+        least = max(
+            policy.TIMES_A_PIECE * self._smooth.n_pieces.max(), policy.FEW_TIMES * len(self._data.spans)
+        )
+        return bool(len(self._data) < least)
+
+    def _begin_without_spikes(self) -> None:
+        """A spline follows a wild value, which then passes for signal. So try without the suspects."""
+        before, curves = self.contest.champion, smoothed_states(without_spikes(self._data))
+        self._begin(curves, scatter := self._start(curves))
+        if self._has_beaten(before):
+            self._smooth, self._scatter = curves, scatter
+            self._improve()
 
     def _improve(self) -> None:
         """Screen each rate within one leader after another, until the champion and its runner-up stand."""
@@ -83,7 +100,7 @@ class Rounds:
                 if not self._is_late()
             ]
             self.contest.enter(_variants(base.system, proposals), base.scatter)
-            if base.scatter.evidence < len(self._data):
+            if base.scatter.is_misfit:
                 curves = corrected(base, flow, self._smooth, self._scatter)
                 self.contest.enter(
                     _variants(base.system, self._screened_alone(curves, self._scatter, base.system)),
@@ -101,6 +118,8 @@ class Rounds:
             return
         self._loosened.add(champion.system.form)
         for state in range(self._data.n_states):
+            if self._is_late():
+                return
             rate = self._screen.polynomial(IntegralForm.within(state, champion, flow))
             for base in self.contest.fitted([champion.system.with_rate(state, rate)], champion.scatter):
                 if (own := flow_of(base)) is not None:
@@ -115,7 +134,11 @@ class Rounds:
         self, curves: Curves, scatter: Scatter, base: System | None = None
     ) -> list[Proposals]:
         forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
-        return [self._screen.rates(form, 1.0, state, base) for state, form in enumerate(forms)]
+        return [
+            self._screen.rates(form, 1.0, state, base)
+            for state, form in enumerate(forms)
+            if not self._is_late()
+        ]
 
     def _search_rates(self, turn: int) -> None:
         """Run the default search on each smoothed rate. Every other turn the champion helps to smooth."""
@@ -129,7 +152,9 @@ class Rounds:
                 break
             seconds = (self._deadline - clock()) / (n_states - state + 1)  # one share is for the fitting
             formulas = self._search(curves.columns[rows], curves.rates[rows, state], seconds)
-            proposals.append(Proposals(formulas[:1], formulas))
+            # Screening covers polynomials, and writes them as sums.
+            novel = [each for each in formulas if not self._screen.is_polynomial(each)]
+            proposals.append(Proposals(novel[:1] or [champion.system.rates[state]], novel))
             self._screen.learn(formulas)
         self._built_on.clear()
         self.contest.enter(_variants(champion.system, proposals), self._start(curves))

@@ -44,7 +44,7 @@ class Scatter:
 
     @property
     def are_exact(self) -> np.ndarray:
-        return self.misfits <= math.log(policy.LEAST_NOISE)
+        return (self.misfits <= math.log(policy.LEAST_NOISE)) | [noise.is_none for noise in self.noises]
 
     @property
     def is_exact(self) -> bool:
@@ -56,6 +56,10 @@ class Scatter:
         errors, firsts = (self.data.states - self.path) / np.sqrt(self.variances), self.data.firsts
         products = (errors[firsts] * errors[firsts + 1]).mean(axis=0)
         return float((products / (np.square(errors).mean(axis=0) + 1e-300) * ~self.are_exact).max())
+
+    @property
+    def is_misfit(self) -> bool:
+        return self.evidence < policy.MISFIT_EVIDENCE * len(self.data)
 
     @property
     def evidence(self) -> float:

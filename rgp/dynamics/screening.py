@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class IntegralForm(NamedTuple):
     def alone(cls, state: int, curves: Curves, scatter: Scatter) -> IntegralForm:
         """Take the other states as measured. Then it does not matter whether their rates are known."""
         data, variances = scatter.data, scatter.variances[:, [state]]
-        # The terms are read off a path with errors, which reach the integral the more, the faster the states move.
+        # The path's own errors reach the integral too, and the more so the faster the states move.
         changes = np.diff(curves.path, axis=0)[data.firsts]
         pace = np.max(
             np.square(changes).mean(axis=0) / (curves.path.var(axis=0) + scatter.variances.mean(axis=0))
@@ -107,7 +108,11 @@ class Screen:
 
     def learn(self, formulas: Iterable[Program]) -> None:
         for formula in formulas:
-            self._terms |= dict.fromkeys(self._rewriter.terms(formula) + self._rewriter.terms(formula, True))
+            terms = self._rewriter.terms(formula) + self._rewriter.terms(formula, expand=True)
+            self._terms |= dict.fromkeys(term for term in terms if not self.is_polynomial(term))
+
+    def is_polynomial(self, formula: Program) -> bool:
+        return {*self._rewriter.terms(formula, expand=True)} <= {*islice(self._terms, self._n_plain)}
 
     def borrow(self, systems: Iterable[System]) -> None:
         """For the time being, add the fitted shapes in these systems, alone and times each column."""

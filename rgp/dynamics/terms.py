@@ -39,9 +39,9 @@ def library(X: np.ndarray, operators: Collection[str], rewriter: Rewriter) -> tu
         _products(columns, [degree + 1]),
         (column**5 for column in columns),
     ]
-    terms = [*products]
+    terms, room = [*products], min(policy.MOST_LIBRARY, policy.LIBRARY_SHARE // max(len(columns), 1))
     for group in map(list, groups):
-        terms += group if len(terms) + len(group) <= policy.MOST_LIBRARY else []
+        terms += group if len(terms) + len(group) <= room else []
     return [*dict.fromkeys(map(rewriter.plain, terms))], len(products)
 
 
