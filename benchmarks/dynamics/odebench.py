@@ -16,12 +16,11 @@ from gpcore import Rewriter, clock, parse
 from rgp import DynamicsRegressor
 from rgp.dynamics.fitting import fit_systems
 from rgp.dynamics.scoring import SystemScorer
-from rgp.dynamics.system import System
+from rgp.dynamics.system import NUDGE, System
 from rgp.dynamics.trajectories import Trajectories
 
 TIMES = np.linspace(0, 10, 150)
 GOOD_R2 = 0.9
-_NUDGE = 1 + 1e-9  # takes a number off the list of simple ones, so that it is fitted
 
 
 def _ours(
@@ -44,7 +43,7 @@ def _true_form(known: Known, states: np.ndarray, seconds: float, seed: int) -> l
     """
     rewriter, clean = Rewriter(states), true_trajectory(known.rates, known.starts[0], TIMES)
     rates = (rewriter.plain(parse(rate)) for rate in known.rates)
-    loose = (rate.with_constants(c if abs(c) == 1 else c * _NUDGE for c in rate.constants) for rate in rates)
+    loose = (rate.with_constants(c if abs(c) == 1 else c * NUDGE for c in rate.constants) for rate in rates)
     data = Trajectories.joined([(TIMES, states, np.empty((len(TIMES), 0)))])
     variances = SystemScorer(data, rewriter).scatter(clean).variances
     [solution] = fit_systems([System(tuple(loose), data.n_columns)], data, clean, variances)

@@ -12,10 +12,8 @@ from rgp.dynamics import policy
 from rgp.dynamics.fitting import Solution, fit_systems
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
 from rgp.dynamics.system import System
-from rgp.dynamics.tidying import simpler_systems
+from rgp.dynamics.tidying import freed, simpler_systems
 from rgp.dynamics.trajectories import Trajectories
-
-_KEPT = 40  # systems, each of which holds a path
 
 
 class Contest:
@@ -23,7 +21,7 @@ class Contest:
         self.scorer, self.data, self._rewriter, self._must_stop = scorer, scorer.data, rewriter, must_stop
         self.ranking: list[Scored] = []
         self.evidence = float(len(self.data))  # the independent rows that the closest fit leaves
-        self.n_fitted = 0
+
         self._tried: set[tuple[Program, ...]] = set()
         self._tidied: set[tuple[Program, ...]] = set()
         self.keep([self._at_rest()])
@@ -75,6 +73,8 @@ class Contest:
             start = Scatter(data, data.states, noises, none, self.champion.scatter.misfits, is_rough=True)
             lead = self.length(self.champion) + policy.FINALIST_NATS
             finalists = [each.system for each in ranking[: policy.LEADERS] if self.length(each) < lead]
+            finalists.append(freed(self.champion.system, self._rewriter))
+            finalists = [*{system.form: system for system in finalists}.values()]
             ranking = [each for system in finalists for each in _fitted_fully(system, scorer, start)]
         if not ranking:
             return self.finished(self.data)
@@ -89,11 +89,11 @@ class Contest:
         by_form: dict[tuple[Program, ...], Scored] = {}
         for each in sorted(everyone, key=self.length):
             by_form.setdefault(each.system.form, each)
-        self.ranking = [*by_form.values()][:_KEPT]
+        self.ranking = [*by_form.values()][: policy.KEPT_SYSTEMS]
         self.ranking += [closest] * (closest not in self.ranking)
 
     def fitted(self, systems: list[System], start: Scatter) -> list[Scored]:
-        self.n_fitted += len(systems)
+
         solutions = fit_systems(systems, self.data, start.path, start.variances, self._must_stop)
         scored = (self.scorer.score(solution) for solution in solutions if solution)
         return [each for each in scored if each.description.length < math.inf]
@@ -109,12 +109,5 @@ class Contest:
 
 def _fitted_fully(system: System, scorer: SystemScorer, start: Scatter) -> list[Scored]:
     """Return the system fitted to the last digit that matters, or nothing."""
-    solutions = fit_systems(
-        [system],
-        scorer.data,
-        start.path,
-        start.variances,
-        steps=policy.FINAL_STEPS,
-        least_gain=policy.FINAL_GAIN,
-    )
+    solutions = fit_systems([system], scorer.data, start.path, start.variances, fully=True)
     return [scorer.score(solution) for solution in solutions if solution]

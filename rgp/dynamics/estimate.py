@@ -95,7 +95,7 @@ def _with_needed_digits(scored: Scored) -> np.ndarray:
     """Round the parameters as far as leaves the fit all but the same."""
     values = scored.system.values
     # An exact fit's errors are the solver's, and the noise that it is credited with is only a floor.
-    allowed = len(scored.scatter.data) if scored.scatter.is_exact else policy.LEAST_GAIN
+    allowed = len(scored.scatter.data) if scored.scatter.is_exact else policy.ROUNDING_MISFIT
     for digits in range(policy.LEAST_DIGITS, 15):
         short = np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
         if np.square(scored.solution.slopes @ (short - values)).sum() < allowed:

@@ -75,6 +75,11 @@ def tolerances(data: Trajectories, variances: np.ndarray) -> np.ndarray:
     return data.sizes * shares.clip(policy.LEAST_TOLERANCE, policy.MOST_TOLERANCE)
 
 
+def exact_misfits(data: Trajectories, variances: np.ndarray) -> np.ndarray:
+    """Return each state's sum of squared whitened errors under which a fit is exact."""
+    return np.asarray((np.square(policy.LEAST_NOISE * data.sizes) / variances).sum(axis=0))
+
+
 class _Attempt:
     """One system's fit, which asks for one integration after another."""
 
@@ -83,7 +88,7 @@ class _Attempt:
         self._values, self._path = system.values, path  # to be tried next
         self._best: Linearised | None = None
         self._solved: tuple[Linearised, np.ndarray] | None = None
-        self._least = float((np.square(policy.LEAST_NOISE * data.sizes) / variances).sum())
+        self._least = float(exact_misfits(data, variances).sum())
         self._scale, self._damping, self._setbacks, self._is_uphill = 1.0, 0.0, 0, False
         self.is_done = False
 
@@ -150,10 +155,10 @@ def fit_systems(
     path: np.ndarray,
     variances: np.ndarray,
     must_stop: Callable[[], bool] = lambda: False,
-    steps: int = policy.FITTING_STEPS,
-    least_gain: float = policy.LEAST_GAIN,
+    fully: bool = False,
 ) -> list[Solution | None]:
     """Fit each system from one path. One whose gaps will not close, or that blows up, gets None."""
+    steps, least_gain = policy.FULL_FIT if fully else policy.QUICK_FIT
     most = max((len(system.values) for system in systems), default=0)
     count = max(policy.BATCH_VALUES // (path.size * (1 + data.n_states + most)), 1)
     solutions: list[Solution | None] = []

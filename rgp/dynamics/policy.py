@@ -11,8 +11,8 @@ SMALL_VALUE = (
 
 
 # Fitting
-FITTING_STEPS, FINAL_STEPS = 14, 60  # a right form settles in about five
-LEAST_GAIN, FINAL_GAIN = 0.05, 1e-3  # nats; a step that promises less is not taken
+# The most steps, of which a right form needs about five; and the nats that a step must promise.
+QUICK_FIT, FULL_FIT = (14, 0.05), (60, 1e-4)
 SETTLED = 0.01  # of the misfit; a path that would move by less is a solution of its equations
 FIRST_DAMPING, DAMPING_RATE = 1e-6, 30.0  # among slopes of length 1, which are often nearly parallel
 REWEIGHTINGS = 4  # of a leader, whose noise and constants are found in turn
@@ -36,14 +36,12 @@ TIE = 1.5  # to say that a constant is an earlier one
 # Screening
 NODES = 4  # of Gauss's rule in each interval
 MOST_TERMS = 7  # in one rate
-MOST_PRODUCTS = 300  # of powers in the library; with many states that leaves out the cubes
+MOST_PRODUCTS = 150  # of powers in the library; with many states that leaves out the cubes
 MOST_LIBRARY, LIBRARY_SHARE = 1500, 4500  # terms for one rate, and for all: screening costs their square
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
 SHORTLIST_NATS = 30.0  # behind the best sum, past which only an inner constant could mend another
-SLACK = (
-    2.0  # scales the error of an integral along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
-)
+SLACK = 2.0  # scales an integral's error along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on
@@ -61,6 +59,7 @@ MOST_PASSES = 6  # of screening in one round, at the least effort
 MOST_EFFORT = 4  # times the beam, the shortlist and the passes; each round adds one
 LENDERS = 8  # leading systems whose fitted terms join the library
 LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
+KEPT_SYSTEMS = 40  # each of which holds a path
 REAL_GAIN = 1.0  # nats; a smaller one is only a refit
 PLAIN_CONSTANTS = 3  # in a rate; an exact system with more may be a series for a shorter law
 FINISHING_SHARE, LONG_FINISHING_SHARE = 0.04, 0.15  # of `max_time` for the last fits; and on a long record
@@ -69,16 +68,13 @@ FINISHING_SHARE, LONG_FINISHING_SHARE = 0.04, 0.15  # of `max_time` for the last
 MOST_DISTANCE = 2.5  # standard errors by which a snap or a tie may move a constant
 # Some simple number is always near. So a constant becomes one only if its relative standard error is under
 # the first of these times that number's probability, or under the second.
-
 SNAPPED_PRECISION, EXACT_PRECISION = 0.03, 1e-5
-UNIT_PRECISION, TIED_PRECISION = (
-    0.03,
-    0.015,
-)  # likewise to become 1, or another constant; chance then gives 1 in 30
+# Likewise to become 1, or another constant. At 5%, unequal rates of predation were tied.
+UNIT_PRECISION, TIED_PRECISION = 0.03, 0.015
 
 # Reports
 FINALIST_NATS = 10.0  # behind the lead on a part of the rows, within which a system is tried on all
-LEAST_DIGITS = 4  # of a parameter
+LEAST_DIGITS, ROUNDING_MISFIT = 4, 0.05  # of a parameter; and the chi-squared that rounding them may add
 MOST_RIVALS, LEAST_WEIGHT = 5, 1e-3
 TELLING_GAIN = 2.0  # nats, as from a term that is two standard errors from zero
 SETTLED_WEIGHT = 0.9  # of the model beside its rivals

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from gpcore import Program, Rewriter, clock
 from rgp.dynamics import policy
 from rgp.dynamics.contest import Contest
-from rgp.dynamics.curves import Curves, corrected, flow_of, smoothed_states, without_spikes
+from rgp.dynamics.curves import Curves, Flow, corrected, flow_of, smoothed_states, without_spikes
+from rgp.dynamics.integral_form import IntegralForm
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
-from rgp.dynamics.screening import IntegralForm, Proposals, Screen
+from rgp.dynamics.screening import Proposals, Screen
 from rgp.dynamics.system import System
 from rgp.dynamics.trajectories import Trajectories
 
@@ -80,65 +82,52 @@ class Rounds:
             self._improve()
 
     def _improve(self) -> None:
-        """Screen each rate within one leader after another, until the champion and its runner-up stand."""
-        effort = self._screen.effort
+        """Build on one leader after another, until the first few all stand."""
+        contest, effort = self.contest, self._screen.effort
         for _ in range(effort * policy.MOST_PASSES):
-            self.contest.tidy()
-            bases = (
-                each for each in self.contest.ranking[: 1 + effort] if each.system.form not in self._built_on
-            )
-            if (base := next(bases, None)) is None or self._is_late():
+            contest.tidy()
+            bases = [each for each in contest.ranking[: 1 + effort] if each.system.form not in self._built_on]
+            if not bases or self._is_late():
                 return
-            self._built_on.add(base.system.form)
-            if (flow := flow_of(base)) is None:
-                continue
-            self._screen.borrow(each.system for each in self.contest.ranking[: policy.LENDERS])
-            share = self.contest.evidence / len(self._data)
-            proposals = [
-                self._screen.rates(IntegralForm.within(state, base, flow), share, state, base.system)
-                for state in range(self._data.n_states)
-                if not self._is_late()
-            ]
-            self.contest.enter(_variants(base.system, proposals), base.scatter)
-            if base.scatter.is_misfit:
-                curves = corrected(base, flow, self._smooth, self._scatter)
-                self.contest.enter(
-                    _variants(base.system, self._screened_alone(curves, self._scatter, base.system)),
-                    self._start(curves),
-                )
-        self.contest.tidy()
+            self._built_on.add(bases[0].system.form)
+            if flow := flow_of(bases[0]):
+                self._build_on(bases[0], flow)
+        contest.tidy()
+
+    def _build_on(self, base: Scored, flow: Flow) -> None:
+        self._screen.borrow(each.system for each in self.contest.ranking[: policy.LENDERS])
+        proposals = [self._screened_within(base, flow, state) for state in self._states_in_time()]
+        self.contest.enter(_variants(base.system, proposals), base.scatter)
+        if base.scatter.is_misfit and not self._is_late():  # then one wrong rate may hide another's terms
+            curves = corrected(base, flow, self._smooth, self._scatter)
+            proposals = self._screened_alone(curves, self._scatter, base.system)
+            self.contest.enter(_variants(base.system, proposals), self._start(curves))
 
     def _loosen(self) -> None:
         """Screen each rate within a champion in which it is a whole polynomial.
 
         Screening trusts its base to say how errors spread. A short wrong rate may mislead it there.
         """
-        champion, share = self.contest.champion, self.contest.evidence / len(self._data)
+        champion = self.contest.champion
         if champion.system.form in self._loosened or (flow := flow_of(champion)) is None:
             return
         self._loosened.add(champion.system.form)
-        for state in range(self._data.n_states):
-            if self._is_late():
-                return
+        for state in self._states_in_time():
             rate = self._screen.polynomial(IntegralForm.within(state, champion, flow))
             for base in self.contest.fitted([champion.system.with_rate(state, rate)], champion.scatter):
-                if (own := flow_of(base)) is not None:
-                    rates = self._screen.rates(
-                        IntegralForm.within(state, base, own), share, state, base.system
-                    )
-                    self.contest.enter(
-                        [base.system.with_rate(state, each) for each in rates.others], base.scatter
-                    )
+                if own := flow_of(base):
+                    rates = self._screened_within(base, own, state).others
+                    self.contest.enter((base.system.with_rate(state, each) for each in rates), base.scatter)
+
+    def _screened_within(self, base: Scored, flow: Flow, state: int) -> Proposals:
+        share = self.contest.evidence / len(self._data)
+        return self._screen.rates(IntegralForm.within(state, base, flow), share, state, base.system)
 
     def _screened_alone(
         self, curves: Curves, scatter: Scatter, base: System | None = None
     ) -> list[Proposals]:
-        forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
-        return [
-            self._screen.rates(form, 1.0, state, base)
-            for state, form in enumerate(forms)
-            if not self._is_late()
-        ]
+        forms = ((state, IntegralForm.alone(state, curves, scatter)) for state in self._states_in_time())
+        return [self._screen.rates(form, 1.0, state, base) for state, form in forms]
 
     def _search_rates(self, turn: int) -> None:
         """Run the default search on each smoothed rate. Every other turn the champion helps to smooth."""
@@ -147,9 +136,7 @@ class Rounds:
             curves = corrected(champion, flow, self._smooth, self._scatter)
         rows = np.linspace(0, len(curves.rates) - 1, min(policy.SEARCHED_ROWS, len(self._data))).astype(int)
         proposals = []
-        for state in range(n_states):
-            if self._is_late():
-                break
+        for state in self._states_in_time():
             seconds = (self._deadline - clock()) / (n_states - state + 1)  # one share is for the fitting
             formulas = self._search(curves.columns[rows], curves.rates[rows, state], seconds)
             # Screening covers polynomials, and writes them as sums.
@@ -165,12 +152,15 @@ class Rounds:
     def _has_beaten(self, earlier: Scored) -> bool:
         return self.contest.length(self.contest.champion) < self.contest.length(earlier) - policy.REAL_GAIN
 
+    def _states_in_time(self) -> Iterator[int]:
+        return takewhile(lambda _: not self._is_late(), range(self._data.n_states))
+
     def _is_late(self) -> bool:
         return clock() > self._deadline
 
 
 def _variants(base: System, proposals: list[Proposals]) -> list[System]:
-    """Return the base with each rate replaced alone, and then with all of them at once."""
+    """Return the base with all its rates replaced at once, and with each alone."""
     systems = [base.with_rate(state, rate) for state, own in enumerate(proposals) for rate in own.others]
     return _joint(proposals, base.n_columns) * (len(proposals) == len(base.rates)) + systems
 

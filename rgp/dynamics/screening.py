@@ -1,8 +1,4 @@
-"""Sums of terms for one rate, ranked without integrating them and without a derivative of the data.
-
-Along a known path, the integral of a rate across each interval is linear in its terms' coefficients. That is
-the integral form of the equation, and once its gaps are whitened, least squares ranks every sum.
-"""
+"""Sums of terms for one rate, ranked by the integral form."""
 
 from __future__ import annotations
 
@@ -14,73 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import Program, Rewriter, evaluate, jacobian
+from gpcore import Program, Rewriter, evaluate
 from gpcore.choosing import MAGNITUDE
-from gpcore.fitting import Parameters
 from rgp.dynamics import policy
-from rgp.dynamics.continuity import Continuity
-from rgp.dynamics.curves import Curves, Flow, node_weights
-from rgp.dynamics.scoring import Scatter, Scored, term_nats
+from rgp.dynamics.integral_form import IntegralForm
+from rgp.dynamics.scoring import term_nats
 from rgp.dynamics.subsets import Subset, SubsetSearch
 from rgp.dynamics.system import System
 from rgp.dynamics.terms import ONE, library
-
-
-class IntegralForm(NamedTuple):
-    """A rate with the values f at the nodes has the whitened errors `goal - response(f)`.
-
-    Any multiples of the orthonormal columns of `free` may be taken from those.
-    """
-
-    columns: np.ndarray
-    effects: np.ndarray  # with the shape (intervals, states, nodes)
-    continuity: Continuity
-    goal: np.ndarray
-    free: np.ndarray
-    least: float  # the squared error of an exact rate
-
-    @classmethod
-    def alone(cls, state: int, curves: Curves, scatter: Scatter) -> IntegralForm:
-        """Take the other states as measured. Then it does not matter whether their rates are known."""
-        data, variances = scatter.data, scatter.variances[:, [state]]
-        # The path's own errors reach the integral too, and the more so the faster the states move.
-        changes = np.diff(curves.path, axis=0)[data.firsts]
-        pace = np.max(
-            np.square(changes).mean(axis=0) / (curves.path.var(axis=0) + scatter.variances.mean(axis=0))
-        )
-        slack = policy.SLACK * pace * (variances[data.firsts] + variances[data.firsts + 1]) / 2
-        continuity = Continuity(np.ones((len(data.firsts), 1, 1)), variances, data.firsts, slack)
-        goal = continuity.whiten(np.diff(data.states[:, state])[data.firsts])[:, 0]
-        least = float((np.square(policy.LEAST_NOISE * data.sizes[state]) / variances).sum())
-        return cls(
-            curves.columns, node_weights(data)[:, None], continuity, goal, np.empty((len(goal), 0)), least
-        )
-
-    @classmethod
-    def within(cls, state: int, scored: Scored, flow: Flow) -> IntegralForm:
-        """Follow a change in the rate through a fitted system, whose other rates keep their forms."""
-        data, rates = scored.scatter.data, scored.system.rates
-        least = float((np.square(policy.LEAST_NOISE * data.sizes) / scored.scatter.variances).sum())
-        forms = [
-            cls(flow.columns, effects, flow.fit.continuity, flow.fit.gaps, np.empty(0), least)
-            for effects in flow.effects.transpose(3, 0, 2, 1)
-        ]
-        free = [np.empty((len(flow.fit.gaps), 0))]
-        for other, (form, rate) in enumerate(zip(forms, rates, strict=True)):
-            if other != state and (uses := Parameters.unless_simple(rate).uses).size:
-                free.append(
-                    form.response(np.nan_to_num(jacobian(rate, flow.columns) @ uses, posinf=0, neginf=0).T)
-                )
-        goal = flow.fit.gaps + forms[state].response(rates[state](flow.columns)[None])[:, 0]
-        return forms[state]._replace(goal=goal, free=np.linalg.qr(np.hstack(free))[0])
-
-    def response(self, values: np.ndarray) -> np.ndarray:
-        """Take a row of values at the nodes for each term, and return a column for each."""
-        by_interval = values.reshape(len(values), len(self.effects), -1).transpose(1, 2, 0)
-        return self.continuity.whiten(self.effects @ by_interval)
-
-    def unexplained(self, columns: np.ndarray) -> np.ndarray:
-        return columns - self.free @ (self.free.T @ columns)
 
 
 class Proposals(NamedTuple):

@@ -49,7 +49,7 @@ def nearest_solution(rates: Sequence[Program], data: Trajectories) -> np.ndarray
     """Return the solution that is nearest to the data, or failing that the one through their first rows."""
     variances = np.tile(data.states.var(axis=0) + np.square(policy.LEAST_NOISE * data.sizes), (len(data), 1))
     system = System(tuple(rate.with_names(None) for rate in rates), data.n_columns, is_free=False)
-    [solution] = fit_systems([system], data, data.states, variances, steps=policy.FINAL_STEPS)
+    [solution] = fit_systems([system], data, data.states, variances, fully=True)
     if solution:
         return solution.path
     return np.concatenate(

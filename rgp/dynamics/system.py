@@ -10,6 +10,8 @@ import numpy as np
 from gpcore import Program
 from gpcore.fitting import Parameters
 
+NUDGE = 1 + 1e-9  # takes a number off the list of simple ones, so that it is fitted
+
 
 @dataclass(frozen=True)
 class System:

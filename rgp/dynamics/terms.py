@@ -10,9 +10,9 @@ import numpy as np
 
 from gpcore import Program, Rewriter
 from rgp.dynamics import policy
+from rgp.dynamics.system import NUDGE
 
 ONE = Program.constant(1)
-_NUDGE = 1 + 1e-6  # takes a number off the list of simple ones, so that it is fitted
 
 
 _MOST_TURN = 0.3  # radians from one node to the next; a faster wave would only fit noise
@@ -23,7 +23,7 @@ def library(X: np.ndarray, operators: Collection[str], rewriter: Rewriter) -> tu
     """Return terms in the columns that vary, the plainest first, and how many are plain products."""
     varying = np.flatnonzero(np.ptp(X, axis=0) > 0).tolist()
     columns = [*map(Program.variable, varying)]
-    degree = 3 if math.comb(len(columns) + 3, 3) <= policy.MOST_PRODUCTS // 2 else 2
+    degree = 3 if math.comb(len(columns) + 3, 3) <= policy.MOST_PRODUCTS else 2
     products = _products(columns, range(degree + 1))
     functions = [each for at in varying for each in _functions(Program.variable(at), X[:, at], operators)]
     shapes = [shape for at in varying for shape in _shapes(Program.variable(at), X[:, at], operators)]
@@ -66,17 +66,17 @@ def _shapes(x: Program, values: np.ndarray, operators: Collection[str]) -> Itera
     """Saturations, switches, growth, decay and waves, on the scale of the values."""
     size, width, count = float(abs(values).max()), float(np.ptp(values)), policy.SHAPE_PLACES
     is_positive = values.min() > -0.02 * size  # but for noise
-    for half in (np.geomspace(size / 50, size * 1.3, count) * _NUDGE).tolist() if "div" in operators else ():
+    for half in (np.geomspace(size / 50, size * 1.3, count) * NUDGE).tolist() if "div" in operators else ():
         yield from (x / (half + x), 1 / (half + x)) if is_positive else ()
         yield from (x**2 / (half**2 + x**2), x / (half**2 + x**2))
-    for rate in (np.geomspace(1, 8, count // 2 + 1) / width * _NUDGE).tolist():
+    for rate in (np.geomspace(1, 8, count // 2 + 1) / width * NUDGE).tolist():
         if "exp" in operators and rate * size < 2 * _MOST_EXPONENT:
             yield from (Program.apply("exp", sign * rate * x) for sign in (1, -1))
         yield from (
             Program.apply(name, 1.5 * rate * x) for name in ("sin", "cos", "tanh") if name in operators
         )
     if is_positive and "pow" in operators:
-        yield from (x ** (power * _NUDGE) for power in (0.3, 0.7, 1.5))
+        yield from (x ** (power * NUDGE) for power in (0.3, 0.7, 1.5))
     if {"exp", "div"} <= {*operators}:
         for middle in (values.min() + width * np.array([0.2, 0.5, 0.8])).tolist():
-            yield 1 / (1 + Program.apply("exp", 6 * _NUDGE / width * (x - middle)))
+            yield 1 / (1 + Program.apply("exp", 6 * NUDGE / width * (x - middle)))

@@ -1,7 +1,7 @@
 """Simpler systems near a fitted one: constants that are simple numbers, or equal to one another."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,17 @@ from gpcore.fitting import Parameters
 from gpcore.inference import Covariance
 from rgp.dynamics import policy
 from rgp.dynamics.scoring import Scored
-from rgp.dynamics.system import System
+from rgp.dynamics.system import NUDGE, System
+
+ZERO = Program.constant(0)
+
+
+# The standard error under which a constant may become each simple number.
+_TELLING_ERRORS = np.select(
+    [SIMPLE_NUMBERS == 0, abs(SIMPLE_NUMBERS) == 1],
+    [np.inf, policy.UNIT_PRECISION],
+    abs(SIMPLE_NUMBERS) * (policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION),
+)
 
 
 def simpler_systems(scored: Scored, rewriter: Rewriter) -> list[System]:
@@ -21,13 +31,20 @@ def simpler_systems(scored: Scored, rewriter: Rewriter) -> list[System]:
     return [System(tuple(map(rewriter.plain, each.rates)), system.n_columns) for each in simpler]
 
 
+def freed(system: System, rewriter: Rewriter) -> System:
+    """Give every term a coefficient of its own, since more rows may refute a simple number or a tie."""
+    nudges = (NUDGE**power for power in count(1))
+    sums = (sum((next(nudges) * part for part in rewriter.summands(rate)), ZERO) for rate in system.rates)
+    return System(tuple(map(rewriter.plain, sums)), system.n_columns)
+
+
 def _without_a_term(system: System, rewriter: Rewriter) -> Iterator[System]:
     """Screening drops terms too, but cannot move the constants inside those that stay."""
     for state, rate in enumerate(system.rates):
         parts = rewriter.summands(rate)
         if any(map(_has_parameter, rewriter.terms(rate))):
             for at in range(len(parts)):
-                yield system.with_rate(state, sum(parts[:at] + parts[at + 1 :], Program.constant(0)))
+                yield system.with_rate(state, sum(parts[:at] + parts[at + 1 :], ZERO))
 
 
 def _has_parameter(term: Program) -> bool:
@@ -75,13 +92,7 @@ def _moves(
     errors, units = np.linalg.norm(root, axis=1), np.eye(len(values))
     for at in np.flatnonzero(free).tolist():
         distances = abs(values[at] - SIMPLE_NUMBERS) / errors[at]
-        is_telling = errors[at] < abs(SIMPLE_NUMBERS) * (
-            policy.SNAPPED_PRECISION * np.exp(-SIMPLE_COSTS) + policy.EXACT_PRECISION
-        )
-        is_telling |= (SIMPLE_NUMBERS == 0) | (
-            (abs(SIMPLE_NUMBERS) == 1) & (errors[at] < policy.UNIT_PRECISION)
-        )
-        is_allowed = is_telling & (distances < policy.MOST_DISTANCE)
+        is_allowed = (errors[at] < _TELLING_ERRORS) & (distances < policy.MOST_DISTANCE)
         if is_allowed.any():
             prices = np.where(is_allowed, distances**2 / 2 + SIMPLE_COSTS, np.inf)
             price = prices.min() + np.log(errors[at] / abs(values[at]))

@@ -48,7 +48,7 @@ def test_multiple_shooting_gives_single_shootings_fit_and_covariance(rng):
     states = path(2.3, 0.37, 2, 0) + rng.normal(0, 0.05, (30, 2))
     oracle = least_squares(lambda values: (path(*values) - states).ravel(), [2.3, 0.37, 2, 0])
     poor = System((parse("x1"), parse("-0.71*sin(x0) - 1.93*x1")), 2)
-    [found] = fit_systems([poor], one_trajectory(times, states), states, np.ones((30, 2)), least_gain=1e-6)
+    [found] = fit_systems([poor], one_trajectory(times, states), states, np.ones((30, 2)), fully=True)
     np.testing.assert_allclose([*found.system.values, *found.path[0]], oracle.x, atol=1e-3)
     covariance = np.linalg.inv(oracle.jac.T @ oracle.jac)[:2, :2] * 2 * oracle.cost / 58
     np.testing.assert_allclose(np.linalg.inv(found.slopes.T @ found.slopes), covariance, rtol=0.02)
