@@ -94,7 +94,9 @@ class Contest:
 
     def fitted(self, systems: list[System], start: Scatter) -> list[Scored]:
 
-        solutions = fit_systems(systems, self.data, start.path, start.variances, self._must_stop)
+        solutions = fit_systems(
+            systems, self.data, start.path, start.variances, self._must_stop, is_rough=start.is_rough
+        )
         scored = (self.scorer.score(solution) for solution in solutions if solution)
         return [each for each in scored if each.description.length < math.inf]
 

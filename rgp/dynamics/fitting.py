@@ -83,7 +83,9 @@ def exact_misfits(data: Trajectories, variances: np.ndarray) -> np.ndarray:
 class _Attempt:
     """One system's fit, which asks for one integration after another."""
 
-    def __init__(self, system: System, data: Trajectories, path: np.ndarray, variances: np.ndarray) -> None:
+    def __init__(
+        self, system: System, data: Trajectories, path: np.ndarray, variances: np.ndarray, held: int
+    ) -> None:
         self._system, self._data, self._variances = system, data, variances
         self._values, self._path = system.values, path  # to be tried next
         self._best: Linearised | None = None
@@ -91,6 +93,7 @@ class _Attempt:
         self._least = float(exact_misfits(data, variances).sum())
         self._scale, self._damping, self._setbacks, self._is_uphill = 1.0, 0.0, 0, False
         self.is_done = False
+        self._held = held  # steps for which the path stays as it is
 
     def shot(self) -> Shot:
         allowed = tolerances(self._data, self._variances * min(self._scale, 1))
@@ -133,7 +136,8 @@ class _Attempt:
 
     def _go(self, origin: Linearised, step: np.ndarray, share: float = 1.0) -> None:
         self._values = origin.values + share * step
-        self._path = origin.path + share * (origin.path_after(step) - origin.path)
+        self._held -= 1
+        self._path = origin.path + share * (self._held < 0) * (origin.path_after(step) - origin.path)
 
     def solution(self) -> Solution | None:
         if self._solved is None:
@@ -156,15 +160,22 @@ def fit_systems(
     variances: np.ndarray,
     must_stop: Callable[[], bool] = lambda: False,
     fully: bool = False,
+    is_rough: bool = False,
 ) -> list[Solution | None]:
-    """Fit each system from one path. One whose gaps will not close, or that blows up, gets None."""
+    """Fit each system from one path. One whose gaps will not close, or that blows up, gets None.
+
+    If the path `is_rough`, so may the values be. They then move first, or they would drag the path astray.
+    """
     steps, least_gain = policy.FULL_FIT if fully else policy.QUICK_FIT
+    held = policy.HELD_STEPS * is_rough
     most = max((len(system.values) for system in systems), default=0)
     count = max(policy.BATCH_VALUES // (path.size * (1 + data.n_states + most)), 1)
     solutions: list[Solution | None] = []
     for first in range(0, len(systems), count):
-        attempts = [_Attempt(system, data, path, variances) for system in systems[first : first + count]]
-        for _ in range(steps):
+        attempts = [
+            _Attempt(system, data, path, variances, held) for system in systems[first : first + count]
+        ]
+        for _ in range(steps + held):
             if not (active := [attempt for attempt in attempts if not attempt.is_done]) or must_stop():
                 break
             for attempt, landing in zip(

@@ -51,15 +51,13 @@ class IntegralForm(NamedTuple):
         """Follow a change in the rate through a fitted system, whose other rates keep their forms."""
         data, rates = scored.scatter.data, scored.system.rates
         least = float(exact_misfits(data, scored.scatter.variances).sum())
+        none = np.empty((len(flow.fit.gaps), 0))
         forms = [
-            cls(flow.columns, effects, flow.fit.continuity, flow.fit.gaps, np.empty(0), least)
+            cls(flow.columns, effects, flow.fit.continuity, flow.fit.gaps, none, least)
             for effects in flow.effects.transpose(3, 0, 2, 1)
         ]
-        free = [np.empty((len(flow.fit.gaps), 0))]
-        for other, (form, rate) in enumerate(zip(forms, rates, strict=True)):
-            if other != state and (uses := Parameters.unless_simple(rate).uses).size:
-                slopes = np.nan_to_num(jacobian(rate, flow.columns) @ uses, posinf=0, neginf=0)
-                free.append(form.response(slopes.T))
+        free = [none]
+        free += [form.slopes(rates[other]) for other, form in enumerate(forms) if other != state]
         goal = flow.fit.gaps + forms[state].response(rates[state](flow.columns)[None])[:, 0]
         return forms[state]._replace(goal=goal, free=np.linalg.qr(np.hstack(free))[0])
 
@@ -67,6 +65,13 @@ class IntegralForm(NamedTuple):
         """Take a row of values at the nodes for each term, and return a column for each."""
         by_interval = values.reshape(len(values), len(self.effects), -1).transpose(1, 2, 0)
         return self.continuity.whiten(self.effects @ by_interval)
+
+    def slopes(self, formula: Program) -> np.ndarray:
+        """Return the response to each fitted constant, without the part that is free anyway."""
+        if not (uses := Parameters.unless_simple(formula).uses).size:
+            return self.free[:, :0]
+        values = np.nan_to_num(jacobian(formula, self.columns) @ uses, posinf=0, neginf=0)
+        return self.unexplained(self.response(values.T))
 
     def unexplained(self, columns: np.ndarray) -> np.ndarray:
         return columns - self.free @ (self.free.T @ columns)

@@ -16,6 +16,7 @@ QUICK_FIT, FULL_FIT = (14, 0.05), (60, 1e-4)
 SETTLED = 0.01  # of the misfit; a path that would move by less is a solution of its equations
 FIRST_DAMPING, DAMPING_RATE = 1e-6, 30.0  # among slopes of length 1, which are often nearly parallel
 REWEIGHTINGS = 4  # of a leader, whose noise and constants are found in turn
+HELD_STEPS = 4  # that fit only the constants; without them a coarsely sampled fast system was lost
 MOST_SETBACKS = 3
 BATCH_VALUES = 2**21  # derivatives that one call of the integrator returns
 
@@ -40,12 +41,12 @@ MOST_PRODUCTS = 150  # of powers in the library; with many states that leaves ou
 MOST_LIBRARY, LIBRARY_SHARE = 1500, 4500  # terms for one rate, and for all: screening costs their square
 BEAM = 40  # sums of each length that grow further, for each count of terms that are no plain products
 SHORTLIST = 6  # sums that are fitted for each rate, besides the best of each length
+RETUNED_TERMS = 4  # in the sums that later rounds rank again with their inner constants set free
 SHORTLIST_NATS = 30.0  # behind the best sum, past which only an inner constant could mend another
 SLACK = 2.0  # scales an integral's error along a smoothed path; 0 loses fast systems, and 1 to 4 are alike
 TYPICAL_INFORMATION = 3.5  # nats that it takes to state a constant to 3%, before its error is known
 BREVITIES = 1, 4, 16  # times its usual cost that a term counts as, in the systems that are tried first
 WHOLE_POLYNOMIAL = 15  # terms, at the most, in a rate that is fitted only to build on
-SHAPE_PLACES = 7  # values of a shape's inner constant; fitting finds one from within a factor of 2 or so
 
 # The default search, run on one rate
 STAGES = 16  # enough to try each kind of stage once

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
@@ -41,15 +42,14 @@ class Rounds:
         contest, n_rounds, n_quiet = self.contest, 0, 0
         self._begin(self._smooth, self._scatter)
         if self._may_hide_signal():
-            through = smoothed_states(self._data, passes_through=True)
-            self._begin(through, replace(self._scatter, path=self._data.states))
+            self._begin(*self._interpolated)
         self._improve()
         if not self._is_late() and contest.champion.scatter.is_misfit:
-            self._begin_without_spikes()
+            self._begin_again()
         while True:
             champion = contest.champion
             is_plain = len(champion.system.values) <= policy.PLAIN_CONSTANTS * self._data.n_states
-            if champion.scatter.is_exact and (n_quiet or is_plain):
+            if champion.scatter.is_exact and (is_plain or n_quiet >= policy.QUIET_ROUNDS):
                 return "exact"
             if n_quiet >= policy.QUIET_ROUNDS and not champion.scatter.is_misfit:
                 return "noise"
@@ -73,13 +73,30 @@ class Rounds:
         )
         return bool(len(self._data) < least)
 
-    def _begin_without_spikes(self) -> None:
-        """A spline follows a wild value, which then passes for signal. So try without the suspects."""
+    @cached_property
+    def _interpolated(self) -> tuple[Curves, Scatter]:
+        return smoothed_states(self._data, passes_through=True), replace(
+            self._scatter, path=self._data.states
+        )
+
+    def _begin_again(self) -> None:
+        """Try two other starts, since the first may have failed.
+
+        A spline follows a wild value, so one leaves out the suspects. A poor path ranks the terms wrongly, so
+        the other takes whole polynomials, and lets the fit find a better path.
+        """
         before, curves = self.contest.champion, smoothed_states(without_spikes(self._data))
         self._begin(curves, scatter := self._start(curves))
         if self._has_beaten(before):
             self._smooth, self._scatter = curves, scatter
-            self._improve()
+        for curves, scatter in [(self._smooth, self._scatter)] + [
+            self._interpolated
+        ] * self._may_hide_signal():
+            forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
+            self.contest.enter(
+                [System(tuple(map(self._screen.polynomial, forms)), self._data.n_columns)], scatter
+            )
+        self._improve()
 
     def _improve(self) -> None:
         """Build on one leader after another, until the first few all stand."""

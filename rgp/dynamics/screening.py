@@ -107,9 +107,18 @@ class Screen:
         hopeful = [
             each for each in subsets if each.length < in_reach or any(counts[at] for at in each.members)
         ]
+        shortlist = _shortlist(hopeful, is_plain, forms, self.effort)
+        if self.effort > 1:
+            short = [each.members for each in subsets if len(each.members) <= policy.RETUNED_TERMS]
+            # A shape's rough start may have kept it out of the beam. So each is also tried as a source.
+            decay = [at for at, term in enumerate(terms) if term in (ONE, Program.variable(state))]
+            short += [(*decay, at) for at, term in enumerate(terms) if len(term.columns) == 1]
+            tuned = [members for members in dict.fromkeys(short) if any(counts[at] for at in members)]
+            slopes = {at: form.slopes(terms[at]) for at in sorted({at for own in tuned for at in own})}
+            shortlist += _best_forms(search.with_further_columns(tuned, slopes), forms, self.effort)
         return Proposals(
             [*map(rate_of, _by_brevity(subsets, is_plain, costs))],
-            [*map(rate_of, _shortlist(hopeful, is_plain, forms, self.effort))],
+            [*map(rate_of, dict.fromkeys(shortlist))],
         )
 
 
@@ -131,13 +140,20 @@ def _shortlist(
     subsets: list[Subset], is_plain: np.ndarray, forms: Sequence[Program], effort: int
 ) -> list[Subset]:
     """Keep the best few forms; and the best of each smaller size, which its inner constants may yet mend."""
-    by_form: dict[frozenset[Program], Subset] = {}
+
     by_size: dict[tuple[int, bool], Subset] = {}
     longest: dict[bool, int] = {}
     for subset in subsets:
-        if len(by_form) < effort * policy.SHORTLIST:
-            by_form.setdefault(frozenset(forms[at] for at in subset.members), subset)
         kind, size = bool(is_plain[[*subset.members]].all()), len(subset.members)
         if size <= longest.setdefault(kind, size + kind):
             by_size.setdefault((size, kind), subset)
-    return sorted({*by_form.values(), *by_size.values()})
+    return sorted({*_best_forms(subsets, forms, effort), *by_size.values()})
+
+
+def _best_forms(subsets: list[Subset], forms: Sequence[Program], effort: int) -> list[Subset]:
+    by_form: dict[frozenset[Program], Subset] = {}
+    for subset in subsets:
+        by_form.setdefault(frozenset(forms[at] for at in subset.members), subset)
+        if len(by_form) == effort * policy.SHORTLIST:
+            break
+    return [*by_form.values()]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rgp.dynamics import policy
 
@@ -33,6 +34,27 @@ class SubsetSearch:
         """
         found = self._grown(is_plain, width)
         return sorted({each.members: each for each in found + self._pruned(min(found))}.values())
+
+    def with_further_columns(
+        self, subsets: list[tuple[int, ...]], further: dict[int, np.ndarray]
+    ) -> list[Subset]:
+        """Rank the subsets again, when each member brings these columns along at no cost.
+
+        They are its slopes by its inner constants, so that a shape is not blamed for its rough start.
+        """
+        blocks = [np.column_stack([self.columns[:, at], own]) for at, own in further.items()]
+        ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
+        places = dict(zip(further, map(range, ends, ends[1:]), strict=False))
+        columns = np.column_stack([*blocks, self.goal])
+        columns = np.nan_to_num(columns / np.linalg.norm(columns, axis=0))
+        products, ranked = columns.T @ columns + _ROUNDING * np.eye(columns.shape[1]), []
+        for members in subsets:
+            own = [place for member in members for place in places[member]]
+            root, failure = lapack.dpotrf(products[np.ix_([*own, -1], [*own, -1])])
+            if not failure:
+                misfit = self._misfit(np.square(root[-1, -1]) * (self.goal @ self.goal))
+                ranked.append(Subset(float(misfit + self.costs[[*members]].sum()), members))
+        return sorted(ranked)
 
     def _misfit(self, errors: np.ndarray) -> np.ndarray:
         least = max(self.least, _ROUNDING * float(self.goal @ self.goal), 1e-300)

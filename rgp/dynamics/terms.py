@@ -19,6 +19,15 @@ _MOST_TURN = 0.3  # radians from one node to the next; a faster wave would only 
 _MOST_EXPONENT = 12.0  # a steeper exponential is a spike at the largest value
 
 
+# Starts for the constants inside shapes, which fitting then moves.
+_HALVES = np.geomspace(0.02, 1.3, 7)  # of the largest value: where a saturation is half way
+_RATES = np.geomspace(1, 8, 4)  # of growth across the range of the values
+_TURNS = 1.5  # times those, for a wave
+_MIDDLES, _SLOPES = np.array([0.2, 0.5, 0.8]), np.array([1.5, 6.0])  # of a switch, in that range
+_POWERS, _HILL = (0.3, 0.7, 1.5), 3
+_NEARLY_POSITIVE = -0.02  # of the largest value, which noise may take a positive one down to
+
+
 def library(X: np.ndarray, operators: Collection[str], rewriter: Rewriter) -> tuple[list[Program], int]:
     """Return terms in the columns that vary, the plainest first, and how many are plain products."""
     varying = np.flatnonzero(np.ptp(X, axis=0) > 0).tolist()
@@ -64,19 +73,21 @@ def _functions(x: Program, values: np.ndarray, operators: Collection[str]) -> It
 
 def _shapes(x: Program, values: np.ndarray, operators: Collection[str]) -> Iterator[Program]:
     """Saturations, switches, growth, decay and waves, on the scale of the values."""
-    size, width, count = float(abs(values).max()), float(np.ptp(values)), policy.SHAPE_PLACES
-    is_positive = values.min() > -0.02 * size  # but for noise
-    for half in (np.geomspace(size / 50, size * 1.3, count) * NUDGE).tolist() if "div" in operators else ():
+    size, width = float(abs(values).max()), float(np.ptp(values))
+    is_positive = values.min() > _NEARLY_POSITIVE * size
+    for half in (_HALVES * size * NUDGE).tolist() if "div" in operators else ():
         yield from (x / (half + x), 1 / (half + x)) if is_positive else ()
         yield from (x**2 / (half**2 + x**2), x / (half**2 + x**2))
-    for rate in (np.geomspace(1, 8, count // 2 + 1) / width * NUDGE).tolist():
+    for rate in (_RATES / width * NUDGE).tolist():
         if "exp" in operators and rate * size < 2 * _MOST_EXPONENT:
             yield from (Program.apply("exp", sign * rate * x) for sign in (1, -1))
         yield from (
-            Program.apply(name, 1.5 * rate * x) for name in ("sin", "cos", "tanh") if name in operators
+            Program.apply(name, _TURNS * rate * x) for name in ("sin", "cos", "tanh") if name in operators
         )
     if is_positive and "pow" in operators:
-        yield from (x ** (power * NUDGE) for power in (0.3, 0.7, 1.5))
-    if {"exp", "div"} <= {*operators}:
-        for middle in (values.min() + width * np.array([0.2, 0.5, 0.8])).tolist():
-            yield 1 / (1 + Program.apply("exp", 6 * NUDGE / width * (x - middle)))
+        yield from (x ** (power * NUDGE) for power in _POWERS)
+    for middle in (values.min() + width * _MIDDLES).tolist() if "div" in operators else ():
+        if is_positive and "pow" in operators and middle > 0:  # Hill's curves
+            yield from (1 / (1 + (x / middle) ** (sign * _HILL * NUDGE)) for sign in (1, -1))
+        for slope in (_SLOPES / width * NUDGE).tolist() if "exp" in operators else ():
+            yield 1 / (1 + Program.apply("exp", slope * (x - middle)))
