@@ -9,7 +9,6 @@ SMALL_VALUE = (
     0.1  # of a state's median size; smoothing takes no value to be more precise than one of that size
 )
 
-
 # Fitting
 # The most steps, of which a right form needs about five; and the nats that a step must promise.
 QUICK_FIT, FULL_FIT = (14, 0.05), (60, 1e-4)
@@ -32,7 +31,6 @@ LESS_THINNING = 3  # from one try to the next
 # Description, in nats
 REPEATED_TERM = 1.5  # to say that a term is one that another rate has, as a flow from one state to another is
 TIE = 1.5  # to say that a constant is an earlier one
-
 
 # Screening
 NODES = 4  # of Gauss's rule in each interval
@@ -58,7 +56,6 @@ ROUNDS = 4  # with no limit given
 QUIET_ROUNDS = 2  # that a system must stand, if it leaves only noise
 MOST_PASSES = 6  # of screening in one round, at the least effort
 MOST_EFFORT = 4  # times the beam, the shortlist and the passes; each round adds one
-LENDERS = 8  # leading systems whose fitted terms join the library
 LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
 KEPT_SYSTEMS = 40  # each of which holds a path
 REAL_GAIN = 1.0  # nats; a smaller one is only a refit

@@ -35,7 +35,6 @@ class Rounds:
         self._screen = Screen(self._smooth.columns, operators, self.rewriter)
         self.contest = Contest(scorer, self.rewriter, self._is_late)
         self._built_on: set[tuple[Program, ...]] = set()
-        self._loosened: set[tuple[Program, ...]] = set()
 
     def run(self, max_rounds: float) -> str:
         """Return why the search stopped."""
@@ -56,7 +55,6 @@ class Rounds:
             if self._is_late() or n_rounds >= max_rounds:
                 return "max_time" if self._is_late() else "rounds"
             self._screen.effort = min(n_rounds + 2, policy.MOST_EFFORT)
-            self._loosen()
             self._search_rates(n_rounds)
             self._improve()
             n_rounds, n_quiet = n_rounds + 1, 0 if self._has_beaten(champion) else n_quiet + 1
@@ -75,9 +73,8 @@ class Rounds:
 
     @cached_property
     def _interpolated(self) -> tuple[Curves, Scatter]:
-        return smoothed_states(self._data, passes_through=True), replace(
-            self._scatter, path=self._data.states
-        )
+        scatter = replace(self._scatter, path=self._data.states)
+        return smoothed_states(self._data, passes_through=True), scatter
 
     def _begin_again(self) -> None:
         """Try two other starts, since the first may have failed.
@@ -89,13 +86,10 @@ class Rounds:
         self._begin(curves, scatter := self._start(curves))
         if self._has_beaten(before):
             self._smooth, self._scatter = curves, scatter
-        for curves, scatter in [(self._smooth, self._scatter)] + [
-            self._interpolated
-        ] * self._may_hide_signal():
-            forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
-            self.contest.enter(
-                [System(tuple(map(self._screen.polynomial, forms)), self._data.n_columns)], scatter
-            )
+        curves, scatter = self._interpolated if self._may_hide_signal() else (self._smooth, self._scatter)
+        forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
+        whole = System(tuple(map(self._screen.polynomial, forms)), self._data.n_columns)
+        self.contest.enter([whole], scatter)
         self._improve()
 
     def _improve(self) -> None:
@@ -112,29 +106,13 @@ class Rounds:
         contest.tidy()
 
     def _build_on(self, base: Scored, flow: Flow) -> None:
-        self._screen.borrow(each.system for each in self.contest.ranking[: policy.LENDERS])
+
         proposals = [self._screened_within(base, flow, state) for state in self._states_in_time()]
         self.contest.enter(_variants(base.system, proposals), base.scatter)
         if base.scatter.is_misfit and not self._is_late():  # then one wrong rate may hide another's terms
             curves = corrected(base, flow, self._smooth, self._scatter)
             proposals = self._screened_alone(curves, self._scatter, base.system)
             self.contest.enter(_variants(base.system, proposals), self._start(curves))
-
-    def _loosen(self) -> None:
-        """Screen each rate within a champion in which it is a whole polynomial.
-
-        Screening trusts its base to say how errors spread. A short wrong rate may mislead it there.
-        """
-        champion = self.contest.champion
-        if champion.system.form in self._loosened or (flow := flow_of(champion)) is None:
-            return
-        self._loosened.add(champion.system.form)
-        for state in self._states_in_time():
-            rate = self._screen.polynomial(IntegralForm.within(state, champion, flow))
-            for base in self.contest.fitted([champion.system.with_rate(state, rate)], champion.scatter):
-                if own := flow_of(base):
-                    rates = self._screened_within(base, own, state).others
-                    self.contest.enter((base.system.with_rate(state, each) for each in rates), base.scatter)
 
     def _screened_within(self, base: Scored, flow: Flow, state: int) -> Proposals:
         share = self.contest.evidence / len(self._data)

@@ -34,7 +34,6 @@ class Screen:
         self._rewriter, self._n_columns = rewriter, X.shape[1]
         terms, self._n_plain = library(X, {*operators}, rewriter)
         self._terms = dict.fromkeys(terms)
-        self._lent: dict[Program, None] = {}
         self.effort = 1
         self._form_of = lru_cache(2 * policy.MOST_LIBRARY)(self._find_form)
 
@@ -50,15 +49,6 @@ class Screen:
 
     def is_polynomial(self, formula: Program) -> bool:
         return {*self._rewriter.terms(formula, expand=True)} <= {*islice(self._terms, self._n_plain)}
-
-    def borrow(self, systems: Iterable[System]) -> None:
-        """For the time being, add the fitted shapes in these systems, alone and times each column."""
-        terms = [term for system in systems for rate in system.rates for term in self._rewriter.terms(rate)]
-        shapes = dict.fromkeys(term for term in terms if self._form_of(term)[1])
-        factors = [ONE, *map(Program.variable, range(self._n_columns))]
-        bare = dict.fromkeys(self._rewriter.plain(shape / self._rewriter.monomial(shape)) for shape in shapes)
-        products = (shape * factor for shape in shapes | bare for factor in factors)
-        self._lent = dict.fromkeys(map(self._rewriter.plain, products))
 
     @np.errstate(all="ignore")
     def polynomial(self, form: IntegralForm) -> Program:
@@ -81,7 +71,7 @@ class Screen:
         """Return the most promising rates. `evidence` is the share of the rows that counts."""
         present = [self._rewriter.terms(rate) for rate in base.rates] if base else []
         elsewhere = {term for other, terms in enumerate(present) if other != state for term in terms}
-        terms = [*self._terms | self._lent | dict.fromkeys(term for own in present for term in own)]
+        terms = [*self._terms | dict.fromkeys(term for own in present for term in own)]
         values = evaluate(terms, form.columns)
         kept = np.flatnonzero(abs(values).max(axis=1) < 1e100)
         columns, goal = form.unexplained(form.response(values[kept])), form.unexplained(form.goal)

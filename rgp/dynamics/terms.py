@@ -13,11 +13,8 @@ from rgp.dynamics import policy
 from rgp.dynamics.system import NUDGE
 
 ONE = Program.constant(1)
-
-
 _MOST_TURN = 0.3  # radians from one node to the next; a faster wave would only fit noise
 _MOST_EXPONENT = 12.0  # a steeper exponential is a spike at the largest value
-
 
 # Starts for the constants inside shapes, which fitting then moves.
 _HALVES = np.geomspace(0.02, 1.3, 7)  # of the largest value: where a saturation is half way
