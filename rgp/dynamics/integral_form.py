@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpcore import jacobian
+from gpcore import Program, jacobian
 from gpcore.fitting import Parameters
 from rgp.dynamics import policy
 from rgp.dynamics.continuity import Continuity

@@ -1,7 +1,7 @@
 """The few columns that best explain a goal, by a beam search over subsets."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -96,7 +96,7 @@ class SubsetSearch:
             error = np.square(goal - own @ np.linalg.lstsq(own, goal)[0]).sum()
             return Subset(float(self._misfit(error) + self.costs[[*members]].sum()), members)
 
-        triangle = np.linalg.qr(np.column_stack([self.columns[:, subset.members], self.goal]), "r")
+        triangle: Any = np.linalg.qr(np.column_stack([self.columns[:, subset.members], self.goal]), "r")
         chain = [subset]
         while len(members := chain[-1].members) > 1:
             chain.append(min(measured(members[:at] + members[at + 1 :]) for at in range(len(members))))
