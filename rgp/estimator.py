@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,11 +12,10 @@ from gpcore import (
     DEFAULT_OPERATORS,
     Allowance,
     Budget,
-    Costs,
+    Context,
     Data,
     Elite,
     FormulaModel,
-    FrontEntry,
     Objective,
     Observer,
     Operator,
@@ -25,18 +23,17 @@ from gpcore import (
     RegressionObjective,
     SearchEstimator,
     require_integer,
+    within,
 )
-from gpcore.choosing import Finish, Finished, whole_formulas
 from gpcore.fitting import LossLike
-from gpcore.inference import contest
 from rgp.discovery import policy
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
 from rgp.discovery.settings import Discovery
 from rgp.discovery.view import Breeding
+from rgp.finishing import FinishesRGP
 from rgp.knowledge.known_problem import KnownProblem
 from rgp.knowledge.parameters import Knowledge, KnowledgeParameters
-from rgp.knowledge.stating import restated
 from rgp.pool import Memory, PoolSettings
 from rgp.reinforcement import Reinforcement
 from rgp.stages import Planner
@@ -47,7 +44,7 @@ _STANDARD_STAGES = 300
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
+class RGPEstimator(FinishesRGP, FormulaModel, KnowledgeParameters, SearchEstimator):
     """Find a formula for y by stages of genetic programming that hand their best subexpressions on.
 
     It takes the `SearchParameters`, with `generations` counted for each stage, and:
@@ -62,9 +59,10 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
     stages_per_round : how many are under way at once, and so can be shared among `n_jobs` workers or a Dask
         cluster. It affects the result, and the workers do not. By default 12, and 1 for standard GP
     max_candidates : a limit on the programs made, repeats included
+    target_loss : the paper's threshold epsilon: stop after the stage in which the best loss falls to it
     discovery : the levers of the default search, whose limits apply to the whole formula;
         True for `Discovery()`, and None or False for stages of standard GP, as published
-    pool : a `PoolSettings`; `rgp.ABLATIONS` has the paper's five
+    pool : a `PoolSettings`, with the rules that mine, rank and restart; `rgp.ABLATIONS` has the paper's five
     initial_candidates : the paper's B_init, the programs built for a stage's first population
 
     Only the default search takes what is known beforehand. Columns go by name or position:
@@ -99,6 +97,7 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
     stages: int | None = None
     stages_per_round: int | None = None
     max_candidates: int | None = None
+    target_loss: float | None = None
     pool: PoolSettings | None = None
     initial_candidates: int | None = None
     stage_patience: int | None = None
@@ -107,7 +106,7 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
     discovery: Discovery | bool | None = True
 
     _knowledge = Knowledge()  # as it was read at the fit
-    _limits = ("stages", "max_evaluations", "max_candidates", "max_time")
+    _limits = ("stages", "max_evaluations", "max_candidates", "max_time", "target_loss")
 
     @property
     def _predictor(self) -> Any:
@@ -151,15 +150,13 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
         for name in "stages", "stages_per_round", "initial_candidates", "stage_patience":
             if getattr(self, name) is not None:
                 require_integer(name, getattr(self, name), 1)
-        return Budget(
-            max_evaluations=self.max_evaluations, max_candidates=self.max_candidates, max_time=self.max_time
-        )
+        return Budget(**{name: limit for name, limit in self._limit_values.items() if name != "stages"})
 
     @property
     def _max_stages(self) -> int | None:
         default = policy.STAGES if self._discovers else _STANDARD_STAGES
         default = default if self.template is None else policy.TEMPLATE_STAGES
-        return self.stages or (default if self._budget() == Budget() else None)
+        return self.stages or (default if self._budget() == Budget(target_loss=self.target_loss) else None)
 
     def _objective(self, data: Data) -> Objective:
         self._knowledge = Knowledge()
@@ -212,6 +209,9 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
             return "stages"
         if self._run.stages_per_round > 1 and not self.callbacks:
             observers = ()  # the progress bar can do with `between`, and so need not keep the stages here
+        if units := self._knowledge.units:
+            inputs = tuple(each.inward(Program.variable(at)) for at, each in enumerate(units.columns))
+            observers = within(Context(data=self._run.objective.given, inputs=inputs), observers)
         return self._run.run(budget, stages_left, observers, between, self.n_jobs)
 
     def _share_done(self, allowance: Allowance) -> float:
@@ -231,57 +231,3 @@ class RGPEstimator(FormulaModel, KnowledgeParameters, SearchEstimator):
             if units
             else best
         )
-
-    def _finish(self) -> None:
-        objective, planner = self._run.objective, self._run.planner
-        self.n_candidates_ = self._run.work.candidates
-        if isinstance(planner, StandardPlanner) and not (self.warm_start or planner.strategy.tuner):
-            planner.forget_losses()  # they only save work, and are not worth their megabytes in a pickle
-        grammar, polish = planner.strategy.grammar, planner.strategy.tuner is not None
-        finish = Finish(objective.data, self._loss, grammar.costs, polish, tidies=False)
-        if isinstance(objective, KnownProblem):
-            self._finish_discovery(objective, replace(finish, allowed=grammar.permits))
-            return
-        if isinstance(objective, RegressionObjective):
-            is_named = self.objective is None and self.loss != "auto"
-            finish = replace(finish, loss=self._loss if is_named else objective.loss)
-            formulas = whole_formulas(objective, planner.programs(), polish)
-            finished = replace(finish, parsimony=objective.linear_scaling)(formulas)
-        else:
-            self._finish_under(objective, grammar.costs)
-            return
-        self.front_ = finished.front
-        self._adopt(finished.formula)
-        self._report_search(finished)
-
-    def _finish_discovery(self, problem: KnownProblem, finish: Finish) -> None:
-        finished, state = problem.finished(self._run.planner, finish)
-        finished = self._reconsidered(finished) if self.template is None else finished
-        standings = contest(finished, self._guesses(problem.data))
-        fit, self.front_ = finished.fit, finished.front
-        if state:
-            fit, self.front_, standings = restated(finished, standings, state, problem.given)
-        self._adopt(fit.formula.with_names(problem.data.names))
-        self._report_standings(problem.given, standings, **self._knowledge.facts)
-        self._report_noise(fit.likelihood.noise, fit.set_aside)
-        if problem.constraints and not fit.formula.columns:
-            warnings.warn(
-                "the model is a constant: no formula that keeps monotonic, output_range and domain "
-                "describes the rows better",
-                stacklevel=6,
-            )
-
-    def _reconsidered(self, finished: Finished) -> Finished:
-        """A subclass may prefer another model to the default search's."""
-        return finished
-
-    def _finish_under(self, objective: Objective, costs: Costs) -> None:
-        """A user's objective has the last word on its own programs."""
-        planner = self._run.planner
-        self.__dict__.pop("formula_", None)
-        front = [(program.with_names(objective.data.names), loss) for program, loss in planner.front]
-        self.model_ = objective.model(front[-1][0])
-        if isinstance(self.model_, Program):  # then any entry can be the model, and needs its readout
-            front = [(objective.model(program), loss) for program, loss in front]
-            self._adopt(front[-1][0])
-        self.front_ = [FrontEntry(formula, costs.size(formula), loss) for formula, loss in front]

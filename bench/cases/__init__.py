@@ -6,12 +6,14 @@ from bench.cases.evaluation import evaluation
 from bench.cases.fits import fits, settings
 from bench.cases.formulas import files, formulas, judging
 from bench.cases.kernel_share import kernel_share
+from bench.cases.knowledge import knowledge
 from bench.cases.learners import laser_run, learners
 from bench.cases.memory import memory
 from bench.cases.noise import noise
 from bench.cases.operators import custom, operators
 from bench.cases.prediction import models, predict
 from bench.cases.real_data import real_data
+from bench.cases.research import nsga2, nsga2_deap, research
 from bench.cases.runs import python_peers, runs, threads, tuned_runs
 from bench.cases.scaling import scaling
 from bench.cases.stages import default_rgp, published_rgp
@@ -35,11 +37,15 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "fits": fits,
     "settings": settings,
     "noise": noise,
+    "knowledge": knowledge,
     "typed-fits": typed_fits,
     "constant-fitting": constant_fitting,
     "runs": runs,
     "tuned-runs": tuned_runs,
     "python-peers": python_peers,
+    "nsga2": nsga2,
+    "nsga2-deap": nsga2_deap,
+    "research": research,
     "threads": threads,
     "workers": workers,
     "cluster": cluster,

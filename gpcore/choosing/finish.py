@@ -106,7 +106,10 @@ class Finish:
             unchecked.remove(best)
             if np.isfinite((formula := scored.pop(best))(self.data.X)).all():
                 scored[scorer.checked(best, fits[formula])] = formula
-        return scored[best] if scored and best.length < math.inf else fitter.constant.formula
+        if scored and best.length < math.inf:
+            return scored[best]
+        flat = fitter.constant.formula
+        return flat if self.allowed(flat) else min(fits, key=lambda formula: fits[formula].likelihood.misfit)
 
     def _polished(self, formula: Program, scorer: Scorer, fitter: Fitter) -> Fit:
         rewriter = scorer.rewriter(_SIGN_ROWS)
@@ -123,7 +126,7 @@ class Finish:
         # Along a direction that the rows hardly fix, a long fit may drift into a spike.
         after = scorer.judge(fit.formula)
         has_drifted = after.hazard > before.hazard + 1 and after.length > before.length
-        if has_drifted or fit.likelihood.misfit == math.inf:
+        if has_drifted or fit.likelihood.misfit == math.inf or not self._is_proved(fit.formula):
             return fitter.at(formula)
         short = fitter.at(self._shortened(fit.formula, scorer, rewriter))
         is_as_good = (short.likelihood.misfit - fit.likelihood.misfit) * len(self.data) < 0.5

@@ -8,13 +8,12 @@ import numpy as np
 from gpcore.fitting.data import Data
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.parameters import Parameters
-from gpcore.programs.nodes import CONSTANT, DIV, VARIABLE, code_of
-from gpcore.programs.operators import builtin
+from gpcore.programs.nodes import CONSTANT, DIV, VARIABLE, codes_of
 from gpcore.programs.program import Program
 from gpcore.programs.ranges import value_range
 from gpcore.programs.running.evaluation import evaluate
 
-_WAVES = [code_of(builtin(name)) for name in ("sin", "cos", "tan")]
+_WAVES = codes_of("sin", "cos", "tan")
 _FAILURE = math.log(4) / 2  # nats a row: a formula with a pole or a hole must quarter the squared error
 _LEAST_ROWS = 30  # fewer would make that too cheap
 _TIE_ROWS = 3  # trouble beside the rows counts on so many even for a law, which breaks ties

@@ -7,6 +7,7 @@ from gpcore.interface.fit_plot import plot_fit
 from gpcore.interface.formula_model import FormulaMixin, FormulaModel
 from gpcore.interface.front_table import FrontMixin, FrontTable
 from gpcore.interface.gaps import warn_of_gaps
+from gpcore.interface.genealogy import Genealogy
 from gpcore.interface.history import History
 from gpcore.interface.json_fields import field, formulas_of, list_of, noise_of, number, numbers_of
 from gpcore.interface.log_odds import LogOddsMixin
@@ -39,6 +40,7 @@ __all__ = [
     "FormulaRegressor",
     "FrontMixin",
     "FrontTable",
+    "Genealogy",
     "History",
     "LoadedModel",
     "LogOddsMixin",
