@@ -113,6 +113,7 @@ def corrected(scored: Scored, flow: Flow, plain: Curves, scatter: Scatter) -> Cu
     data, path = scatter.data, scored.solution.path
     errors = _smoothed(data, data.states - path, np.sqrt(scatter.variances), passes_through=False)
     rates = evaluate(scored.system.rates, flow.columns).T + errors.rates
+    errors.lengths[~np.isfinite(rates).all(axis=0)] = np.inf
     return _better(
         plain, errors._replace(path=path + errors.path, columns=flow.columns + errors.columns, rates=rates)
     )

@@ -20,6 +20,9 @@ from rgp.dynamics.system import System
 from rgp.dynamics.trajectories import Trajectories
 
 
+_HUGE = 1e150  # whose square is still finite
+
+
 class Solution(NamedTuple):
     """A fitted system, and the `path` that solves it.
 
@@ -51,7 +54,8 @@ class Linearised:
         gaps = (data.states[data.firsts + 1] - landing.ends)[..., None] - carried
         whitened = self.continuity.whiten(np.concatenate([gaps, landing.by_value], axis=2))
         self.gaps, self.slopes = whitened[:, 0], whitened[:, 1:]
-        is_sound = self.continuity.is_sound and np.isfinite(whitened.ravel() @ whitened.ravel())
+        is_sound = self.continuity.is_sound and whitened.ravel() @ whitened.ravel() < _HUGE
+        is_sound = is_sound and (abs(values) < _HUGE).all()
         self.misfit = float(self.gaps @ self.gaps) if is_sound else math.inf
 
     @cached_property
@@ -61,7 +65,8 @@ class Linearised:
 
     def step(self, damping: float) -> np.ndarray:
         slopes, gaps = self.triangle[:, :-1], self.triangle[:, -1]
-        lengths = np.linalg.norm(slopes, axis=0) + 1e-300
+        lengths = np.linalg.norm(slopes, axis=0)
+        lengths[lengths == 0] = math.inf  # a parameter with no effect stays as it is
         left, singular, right = np.linalg.svd(slopes / lengths, full_matrices=False)
         return (gaps @ left) * singular / (singular**2 + damping**2 + 1e-20) @ right / lengths
 

@@ -107,7 +107,7 @@ class SystemScorer:
     @np.errstate(all="ignore")
     def score(self, solution: Solution) -> Scored:
         system, scatter, data = solution.system, self.scatter(solution.path), self.data
-        ranged = solution.slopes * abs(system.values)
+        ranged = np.clip(solution.slopes * system.values, -1e100, 1e100)
         information = np.log1p(np.square(np.linalg.svd(ranged, compute_uv=False))).sum() / 2
         information += max(solution.start_information + len(data.spans) * np.log(data.sizes).sum(), 0)
         description = Candidate(

@@ -62,8 +62,8 @@ class Screen:
 
     def _best_sum(self, terms: list[Program], columns: np.ndarray, goal: np.ndarray) -> Program:
         norms = np.linalg.norm(columns, axis=0) + 1e-300
-        factors = np.linalg.lstsq(columns / norms, goal)[0] / norms
-        parts = (factor * term for factor, term in zip(factors.tolist(), terms, strict=True))
+        factors = np.linalg.lstsq(_finite(columns / norms), _finite(goal))[0] / norms
+        parts = (factor * term for factor, term in zip(_finite(factors).tolist(), terms, strict=True))
         return self._rewriter.plain(sum(parts, Program.constant(0)))
 
     @np.errstate(all="ignore")
@@ -74,12 +74,13 @@ class Screen:
         terms = [*self._terms | dict.fromkeys(term for own in present for term in own)]
         values = evaluate(terms, form.columns)
         kept = np.flatnonzero(abs(values).max(axis=1) < 1e100)
-        columns, goal = form.unexplained(form.response(values[kept])), form.unexplained(form.goal)
+        columns, goal = form.unexplained(form.response(values[kept])), _finite(form.unexplained(form.goal))
         norms = np.linalg.norm(columns, axis=0)
         usable = (norms > 0) & (norms < np.inf)
         kept, columns, norms = kept[usable], columns[:, usable] / norms[usable], norms[usable]
-        terms = [terms[at] for at in kept.tolist()]
-        is_repeat = np.array([term in elsewhere for term in terms])
+        if not (terms := [terms[at] for at in kept.tolist()]):
+            return Proposals([Program.constant(0)] * 2 * len(policy.BREVITIES), [])
+        is_repeat = np.array([term in elsewhere for term in terms], bool)
         nats = term_nats(terms, self._n_columns)
         forms, counts = zip(*map(self._form_of, terms), strict=True)
         costs = np.where(is_repeat, np.minimum(nats, policy.REPEATED_TERM), nats) + np.add(counts, 1) * (
@@ -110,6 +111,11 @@ class Screen:
             [*map(rate_of, _by_brevity(subsets, is_plain, costs))],
             [*map(rate_of, dict.fromkeys(shortlist))],
         )
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    """A wild base may overflow anywhere. What is proposed from it is then useless, but does no harm."""
+    return np.where(abs(values) < 1e150, values, 0)
 
 
 def _by_brevity(subsets: list[Subset], is_plain: np.ndarray, costs: np.ndarray) -> list[Subset]:

@@ -42,6 +42,8 @@ class SubsetSearch:
 
         They are its slopes by its inner constants, so that a shape is not blamed for its rough start.
         """
+        if not (subsets and self.goal.any()):
+            return []
         blocks = [np.column_stack([self.columns[:, at], own]) for at, own in further.items()]
         ends = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         places = dict(zip(further, map(range, ends, ends[1:]), strict=False))

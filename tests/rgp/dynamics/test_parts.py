@@ -93,3 +93,11 @@ def test_a_long_record_is_thinned_only_as_far_as_its_cycles_allow(rng):
         assert len(part) < 2600
         assert (len(part.spans) == 1) == is_whole
         assert part.intervals.durations.max() <= period / 12
+
+
+def test_a_parameter_with_no_effect_stays_finite(rng):
+    times = np.linspace(0, 3, 20)
+    states = np.exp(-0.7 * times)[:, None] + rng.normal(0, 0.01, (20, 1))
+    idle = System((parse("-0.53*x0 + exp(-1234.5*(x0 + 1))"),), 1)
+    [found] = fit_systems([idle], one_trajectory(times, states), states, np.ones((20, 1)))
+    np.testing.assert_allclose(found.system.values, [0.7, 1234.5], rtol=0.05)
