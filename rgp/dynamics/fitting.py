@@ -19,7 +19,6 @@ from rgp.dynamics.continuity import Continuity
 from rgp.dynamics.system import System
 from rgp.dynamics.trajectories import Trajectories
 
-
 _HUGE = 1e150  # whose square is still finite
 
 

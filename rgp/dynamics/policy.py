@@ -59,7 +59,7 @@ MOST_EFFORT = 4  # times the beam, the shortlist and the passes; each round adds
 LEADERS = 4  # systems that are tidied, and that take turns as the one to build on
 KEPT_SYSTEMS = 40  # each of which holds a path
 REAL_GAIN = 1.0  # nats; a smaller one is only a refit
-PLAIN_CONSTANTS = 3  # in a rate; an exact system with more may be a series for a shorter law
+PLAIN_CONSTANTS = 3  # in an exact rate; each further one hints at a series, which must stand one more round
 FINISHING_SHARE, LONG_FINISHING_SHARE = 0.04, 0.15  # of `max_time` for the last fits; and on a long record
 
 # Tidying
@@ -76,5 +76,6 @@ LEAST_DIGITS, ROUNDING_MISFIT = 4, 0.05  # of a parameter; and the chi-squared t
 MOST_RIVALS, LEAST_WEIGHT = 5, 1e-3
 TELLING_GAIN = 2.0  # nats, as from a term that is two standard errors from zero
 SETTLED_WEIGHT = 0.9  # of the model beside its rivals
+SERIES_CONSTANTS = 5  # in a rate, from which the summary says that it may be a series
 POOR_FIT = 0.5  # an R2 under which `fit` itself warns
 MISFIT_EVIDENCE = 0.6  # of the rows; errors that amount to fewer are no chance

@@ -10,6 +10,7 @@ from gpcore.interface import Summary, Table, parameter_table, to_display
 from rgp.dynamics import policy
 from rgp.dynamics.checking import Layout
 from rgp.dynamics.estimate import SystemEstimate
+from rgp.dynamics.system import n_constants
 
 _RIVAL_DIGITS = 4
 _STOPS = {
@@ -78,6 +79,12 @@ def warnings_of(estimate: SystemEstimate) -> list[str]:
         found.append(
             "The data do not settle the form, and the errors hold only if it is right. The rivals part ways "
             "away from the measured states, so a trajectory from another start would help most."
+        )
+    pairs = zip(left_sides(estimate.layout), estimate.rates, strict=True)
+    if long := [left for left, rate in pairs if n_constants(rate) >= policy.SERIES_CONSTANTS]:
+        found.append(
+            f"With so many constants, {' and '.join(long)} may be a series for a law that was not found. "
+            "A series holds only near the measured states."
         )
     values, errors = abs(np.array([*estimate.parameters.values()])), np.sqrt(np.diag(estimate.covariance))
     if loose := [

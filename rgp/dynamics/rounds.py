@@ -16,7 +16,7 @@ from rgp.dynamics.curves import Curves, Flow, corrected, flow_of, smoothed_state
 from rgp.dynamics.integral_form import IntegralForm
 from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
 from rgp.dynamics.screening import Proposals, Screen
-from rgp.dynamics.system import System
+from rgp.dynamics.system import System, n_constants
 from rgp.dynamics.trajectories import Trajectories
 
 # From columns, a rate on each row and the seconds allowed, to formulas for the rate.
@@ -47,10 +47,11 @@ class Rounds:
             self._begin_again()
         while True:
             champion = contest.champion
-            is_plain = len(champion.system.values) <= policy.PLAIN_CONSTANTS * self._data.n_states
-            if champion.scatter.is_exact and (is_plain or n_quiet >= policy.QUIET_ROUNDS):
-                return "exact"
-            if n_quiet >= policy.QUIET_ROUNDS and not champion.scatter.is_misfit:
+            doubt = max(map(n_constants, champion.system.rates)) - policy.PLAIN_CONSTANTS
+            if champion.scatter.is_exact:
+                if n_quiet >= doubt:
+                    return "exact"
+            elif n_quiet >= policy.QUIET_ROUNDS and not champion.scatter.is_misfit:
                 return "noise"
             if self._is_late() or n_rounds >= max_rounds:
                 return "max_time" if self._is_late() else "rounds"

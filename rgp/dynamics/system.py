@@ -13,6 +13,11 @@ from gpcore.fitting import Parameters
 NUDGE = 1 + 1e-9  # takes a number off the list of simple ones, so that it is fitted
 
 
+def n_constants(formula: Program) -> int:
+    """Count those that are no simple numbers."""
+    return int(Parameters.unless_simple(formula).uses.shape[1])
+
+
 @dataclass(frozen=True)
 class System:
     """A rate for each state, in the states and then the drives, which make `n_columns`.

@@ -8,11 +8,10 @@ import numpy as np
 
 from gpcore import Program, Rewriter
 from gpcore.choosing import SIMPLE_COSTS, SIMPLE_NUMBERS
-from gpcore.fitting import Parameters
 from gpcore.inference import Covariance
 from rgp.dynamics import policy
 from rgp.dynamics.scoring import Scored
-from rgp.dynamics.system import NUDGE, System
+from rgp.dynamics.system import NUDGE, System, n_constants
 
 ZERO = Program.constant(0)
 
@@ -42,13 +41,9 @@ def _without_a_term(system: System, rewriter: Rewriter) -> Iterator[System]:
     """Screening drops terms too, but cannot move the constants inside those that stay."""
     for state, rate in enumerate(system.rates):
         parts = rewriter.summands(rate)
-        if any(map(_has_parameter, rewriter.terms(rate))):
+        if any(map(n_constants, rewriter.terms(rate))):
             for at in range(len(parts)):
                 yield system.with_rate(state, sum(parts[:at] + parts[at + 1 :], ZERO))
-
-
-def _has_parameter(term: Program) -> bool:
-    return bool(Parameters.unless_simple(term).uses.size)
 
 
 def _settled(scored: Scored, rewriter: Rewriter) -> list[System]:
