@@ -4,6 +4,7 @@ import math
 import warnings
 import zlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -53,7 +54,7 @@ def _true_form(known: Known, states: np.ndarray, seconds: float, seed: int) -> l
 METHODS: dict[str, Callable[[Known, np.ndarray, float, int], list[str]]] = {
     "rgp": _ours,
     "pysindy": _pysindy,
-    "rgp-no-rounds": lambda *problem: _ours(*problem, rounds=0),
+    "rgp-no-rounds": partial(_ours, rounds=0),
     "true-form": _true_form,
 }
 

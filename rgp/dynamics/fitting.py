@@ -60,7 +60,7 @@ class Linearised:
     @cached_property
     def triangle(self) -> np.ndarray:
         """The R factor of the slopes and then the gaps."""
-        return np.linalg.qr(np.column_stack([self.slopes, self.gaps]), "r")
+        return np.asarray(np.linalg.qr(np.column_stack([self.slopes, self.gaps]), mode="r"))
 
     def step(self, damping: float) -> np.ndarray:
         slopes, gaps = self.triangle[:, :-1], self.triangle[:, -1]
@@ -152,7 +152,7 @@ class _Attempt:
         # A parameter may have changed its sign, or landed on a simple number or on another parameter.
         system = self._system.at(fit.values)
         uses = (abs(fit.values)[:, None] == system.values) * np.sign(fit.values)[:, None]
-        slopes = np.linalg.qr(fit.triangle[:, :-1] @ uses, "r") / math.sqrt(scale)
+        slopes = np.asarray(np.linalg.qr(fit.triangle[:, :-1] @ uses, mode="r")) / math.sqrt(scale)
         return Solution(system, path, slopes, information, scale)
 
 

@@ -98,7 +98,7 @@ class SubsetSearch:
             error = np.square(goal - own @ np.linalg.lstsq(own, goal)[0]).sum()
             return Subset(float(self._misfit(error) + self.costs[[*members]].sum()), members)
 
-        triangle: Any = np.linalg.qr(np.column_stack([self.columns[:, subset.members], self.goal]), "r")
+        triangle: Any = np.linalg.qr(np.column_stack([self.columns[:, subset.members], self.goal]), mode="r")
         chain = [subset]
         while len(members := chain[-1].members) > 1:
             chain.append(min(measured(members[:at] + members[at + 1 :]) for at in range(len(members))))
