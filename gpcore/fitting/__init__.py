@@ -9,6 +9,7 @@ from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.outliers import coordinates, standardised
 from gpcore.fitting.parameters import Parameters, Slots
+from gpcore.fitting.shooting import Intervals, Landing, Shot, shoot
 from gpcore.fitting.weighted import Weighted
 from gpcore.programs.text.unknowns import parse_with_unknowns
 
@@ -17,14 +18,18 @@ __all__ = [
     "Fit",
     "Fitter",
     "GroupFitter",
+    "Intervals",
+    "Landing",
     "LossLike",
     "Noise",
     "Parameters",
+    "Shot",
     "Slots",
     "Tally",
     "Weighted",
     "coordinates",
     "orthonormal_rows",
     "parse_with_unknowns",
+    "shoot",
     "standardised",
 ]

@@ -1,0 +1,165 @@
+"""The course of a fit: rates are proposed one state at a time, and whole systems compete."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile
+
+import numpy as np
+
+from gpcore import Program, Rewriter, clock
+from rgp.dynamics import policy
+from rgp.dynamics.contest import Contest
+from rgp.dynamics.curves import Curves, Flow, corrected, flow_of, smoothed_states, without_spikes
+from rgp.dynamics.integral_form import IntegralForm
+from rgp.dynamics.scoring import Scatter, Scored, SystemScorer
+from rgp.dynamics.screening import Proposals, Screen
+from rgp.dynamics.system import System, n_constants
+from rgp.dynamics.trajectories import Trajectories
+
+# From columns, a rate on each row and the seconds allowed, to formulas for the rate.
+RateSearch = Callable[[np.ndarray, np.ndarray, float], list[Program]]
+
+
+class Rounds:
+    def __init__(
+        self, data: Trajectories, operators: Sequence[str], search: RateSearch, deadline: float
+    ) -> None:
+        self._data, self._search, self._deadline = data, search, deadline
+        self._smooth = smoothed_states(data)
+        self.rewriter = Rewriter(self._smooth.columns)
+        scorer = SystemScorer(data, self.rewriter)
+        self._scatter = scorer.scatter(self._smooth.path, is_rough=True)
+        self._screen = Screen(self._smooth.columns, operators, self.rewriter)
+        self.contest = Contest(scorer, self.rewriter, self._is_late)
+        self._built_on: set[tuple[Program, ...]] = set()
+
+    def run(self, max_rounds: float) -> str:
+        """Return why the search stopped."""
+        contest, n_rounds, n_quiet = self.contest, 0, 0
+        self._begin(self._smooth, self._scatter)
+        if self._may_hide_signal():
+            self._begin(*self._interpolated)
+        self._improve()
+        if not self._is_late() and contest.champion.scatter.is_misfit:
+            self._begin_again()
+        while True:
+            champion = contest.champion
+            doubt = max(map(n_constants, champion.system.rates)) - policy.PLAIN_CONSTANTS
+            if champion.scatter.is_exact:
+                if n_quiet >= doubt:
+                    return "exact"
+            elif n_quiet >= policy.QUIET_ROUNDS and not champion.scatter.is_misfit:
+                return "noise"
+            if self._is_late() or n_rounds >= max_rounds:
+                return "max_time" if self._is_late() else "rounds"
+            self._screen.effort = min(n_rounds + 2, policy.MOST_EFFORT)
+            self._search_rates(n_rounds)
+            self._improve()
+            n_rounds, n_quiet = n_rounds + 1, 0 if self._has_beaten(champion) else n_quiet + 1
+
+    def _begin(self, curves: Curves, scatter: Scatter) -> None:
+        proposals = self._screened_alone(curves, scatter)
+        if len(proposals) == self._data.n_states:
+            self.contest.enter(_joint(proposals, self._data.n_columns), scatter)
+
+    def _may_hide_signal(self) -> bool:
+        """Where the times are few or far apart, smoothing may take a fast cycle for noise."""
+        least = max(
+            policy.TIMES_A_PIECE * self._smooth.n_pieces.max(), policy.FEW_TIMES * len(self._data.spans)
+        )
+        return bool(len(self._data) < least)
+
+    @cached_property
+    def _interpolated(self) -> tuple[Curves, Scatter]:
+        scatter = replace(self._scatter, path=self._data.states)
+        return smoothed_states(self._data, passes_through=True), scatter
+
+    def _begin_again(self) -> None:
+        """Try two other starts, since the first may have failed.
+
+        A spline follows a wild value, so one leaves out the suspects. A poor path ranks the terms wrongly, so
+        the other takes whole polynomials, and lets the fit find a better path.
+        """
+        before, curves = self.contest.champion, smoothed_states(without_spikes(self._data))
+        self._begin(curves, scatter := self._start(curves))
+        if self._has_beaten(before):
+            self._smooth, self._scatter = curves, scatter
+        curves, scatter = self._interpolated if self._may_hide_signal() else (self._smooth, self._scatter)
+        forms = (IntegralForm.alone(state, curves, scatter) for state in range(self._data.n_states))
+        whole = System(tuple(map(self._screen.polynomial, forms)), self._data.n_columns)
+        self.contest.enter([whole], scatter)
+        self._improve()
+
+    def _improve(self) -> None:
+        """Build on one leader after another, until the first few all stand."""
+        contest, effort = self.contest, self._screen.effort
+        for _ in range(effort * policy.MOST_PASSES):
+            contest.tidy()
+            bases = [each for each in contest.ranking[: 1 + effort] if each.system.form not in self._built_on]
+            if not bases or self._is_late():
+                return
+            self._built_on.add(bases[0].system.form)
+            if flow := flow_of(bases[0]):
+                self._build_on(bases[0], flow)
+        contest.tidy()
+
+    def _build_on(self, base: Scored, flow: Flow) -> None:
+
+        proposals = [self._screened_within(base, flow, state) for state in self._states_in_time()]
+        self.contest.enter(_variants(base.system, proposals), base.scatter)
+        if base.scatter.is_misfit and not self._is_late():  # then one wrong rate may hide another's terms
+            curves = corrected(base, flow, self._smooth, self._scatter)
+            proposals = self._screened_alone(curves, self._scatter, base.system)
+            self.contest.enter(_variants(base.system, proposals), self._start(curves))
+
+    def _screened_within(self, base: Scored, flow: Flow, state: int) -> Proposals:
+        share = self.contest.evidence / len(self._data)
+        return self._screen.rates(IntegralForm.within(state, base, flow), share, state, base.system)
+
+    def _screened_alone(
+        self, curves: Curves, scatter: Scatter, base: System | None = None
+    ) -> list[Proposals]:
+        forms = ((state, IntegralForm.alone(state, curves, scatter)) for state in self._states_in_time())
+        return [self._screen.rates(form, 1.0, state, base) for state, form in forms]
+
+    def _search_rates(self, turn: int) -> None:
+        """Run the default search on each smoothed rate. Every other turn the champion helps to smooth."""
+        champion, curves, n_states = self.contest.champion, self._smooth, self._data.n_states
+        if turn % 2 == 0 and (flow := flow_of(champion)):
+            curves = corrected(champion, flow, self._smooth, self._scatter)
+        rows = np.linspace(0, len(curves.rates) - 1, min(policy.SEARCHED_ROWS, len(self._data))).astype(int)
+        proposals = []
+        for state in self._states_in_time():
+            seconds = (self._deadline - clock()) / (n_states - state + 1)  # one share is for the fitting
+            formulas = self._search(curves.columns[rows], curves.rates[rows, state], seconds)
+            # Screening covers polynomials, and writes them as sums.
+            novel = [each for each in formulas if not self._screen.is_polynomial(each)]
+            proposals.append(Proposals(novel[:1] or [champion.system.rates[state]], novel))
+            self._screen.learn(formulas)
+        self._built_on.clear()
+        self.contest.enter(_variants(champion.system, proposals), self._start(curves))
+
+    def _start(self, curves: Curves) -> Scatter:
+        return self.contest.scorer.scatter(curves.path, is_rough=True)
+
+    def _has_beaten(self, earlier: Scored) -> bool:
+        return self.contest.length(self.contest.champion) < self.contest.length(earlier) - policy.REAL_GAIN
+
+    def _states_in_time(self) -> Iterator[int]:
+        return takewhile(lambda _: not self._is_late(), range(self._data.n_states))
+
+    def _is_late(self) -> bool:
+        return clock() > self._deadline
+
+
+def _variants(base: System, proposals: list[Proposals]) -> list[System]:
+    """Return the base with all its rates replaced at once, and with each alone."""
+    systems = [base.with_rate(state, rate) for state, own in enumerate(proposals) for rate in own.others]
+    return _joint(proposals, base.n_columns) * (len(proposals) == len(base.rates)) + systems
+
+
+def _joint(proposals: list[Proposals], n_columns: int) -> list[System]:
+    return [System(rates, n_columns) for rates in zip(*(own.picks for own in proposals), strict=True)]
