@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from bench.cases.dynamics import dynamics
 from bench.cases.evaluation import evaluation
 from bench.cases.fits import fits, settings
 from bench.cases.formulas import files, formulas, judging
@@ -38,6 +39,7 @@ CASES: dict[str, Callable[[Options], Iterator[Comparison]]] = {
     "settings": settings,
     "noise": noise,
     "knowledge": knowledge,
+    "dynamics": dynamics,
     "typed-fits": typed_fits,
     "constant-fitting": constant_fitting,
     "runs": runs,
