@@ -54,6 +54,8 @@ def save(model: Any, path: FilePath) -> None:
     """Write a fitted model's formulas, noise and uncertainty. A failure leaves an earlier file whole."""
     if not isinstance(model, BaseEstimator):
         raise TypeError(f"save takes a fitted model and then a path, not {type(model).__name__}")
+    if hasattr(type(model), "save"):
+        raise ValueError(f"a {type(model).__name__} has a format of its own: call its save(path)")
     check_is_fitted(model)
     if not (issubclass(type(model), FormulaModel) and hasattr(model, "formula_")):
         raise ValueError(f"this {type(model).__name__} is not a formula: {_USE_JOBLIB}")

@@ -93,7 +93,6 @@ class Contest:
         self.ranking += [closest] * (closest not in self.ranking)
 
     def fitted(self, systems: list[System], start: Scatter) -> list[Scored]:
-
         solutions = fit_systems(
             systems, self.data, start.path, start.variances, self._must_stop, is_rough=start.is_rough
         )

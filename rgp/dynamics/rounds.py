@@ -63,7 +63,10 @@ class Rounds:
     def _begin(self, curves: Curves, scatter: Scatter) -> None:
         proposals = self._screened_alone(curves, scatter)
         if len(proposals) == self._data.n_states:
-            self.contest.enter(_joint(proposals, self._data.n_columns), scatter)
+            # On a coarse path a rate may look idle until the others are right too, so all get their best law.
+            laws = (next((rate for rate in own.others if rate.columns), own.picks[0]) for own in proposals)
+            n_columns = self._data.n_columns
+            self.contest.enter([*_joint(proposals, n_columns), System(tuple(laws), n_columns)], scatter)
 
     def _may_hide_signal(self) -> bool:
         """Where the times are few or far apart, smoothing may take a fast cycle for noise."""
@@ -107,7 +110,6 @@ class Rounds:
         contest.tidy()
 
     def _build_on(self, base: Scored, flow: Flow) -> None:
-
         proposals = [self._screened_within(base, flow, state) for state in self._states_in_time()]
         self.contest.enter(_variants(base.system, proposals), base.scatter)
         if base.scatter.is_misfit and not self._is_late():  # then one wrong rate may hide another's terms

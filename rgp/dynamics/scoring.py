@@ -59,16 +59,19 @@ class Scatter:
 
     @property
     def is_misfit(self) -> bool:
-        return self.evidence < policy.MISFIT_EVIDENCE * len(self.data)
+        return self._independent_share < policy.MISFIT_EVIDENCE
 
     @property
     def evidence(self) -> float:
-        """The independent rows that these errors amount to. A correlation within chance does not count."""
-        n_rows = len(self.data)
-        excess = min(
-            max(self.correlation - 2 / math.sqrt(n_rows), 0) / max(1 - 2 / math.sqrt(n_rows), 0.1), 1
-        )
-        return max(n_rows * (1 - excess) / (1 + excess), min(n_rows, policy.LEAST_EVIDENCE))
+        """The independent rows that these errors amount to."""
+        return max(len(self.data) * self._independent_share, min(len(self.data), policy.LEAST_EVIDENCE))
+
+    @property
+    def _independent_share(self) -> float:
+        """A correlation within chance does not count."""
+        chance = 2 / math.sqrt(len(self.data))
+        excess = min(max(self.correlation - chance, 0) / max(1 - chance, 0.1), 1)
+        return (1 - excess) / (1 + excess)
 
 
 @dataclass(frozen=True, eq=False)

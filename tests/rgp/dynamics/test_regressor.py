@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -14,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 
 from benchmarks.dynamics.systems import true_trajectory, with_noise
 from benchmarks.dynamics.terms import STUDIES, coefficients, worst_distance
-from gpcore import parse
+from gpcore import parse, save
 from rgp import DynamicsRegressor
 from rgp.dynamics import rounds
 
@@ -210,3 +211,23 @@ def test_bad_data_get_an_error_that_names_the_cause(data, message):
 def test_bad_settings_are_named(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         fitted(NOISY, TIMES, **setting)
+
+
+def test_the_first_format_opens_whole(tmp_path):
+    loaded = DynamicsRegressor.load(Path(__file__).parents[2] / "fixtures" / "system-v1.json")
+    assert str(loaded.equations_["lynx"]) == "0.09819*`hares $`*lynx - 0.3932*lynx"
+    assert loaded.standard_errors_["a"] == pytest.approx(0.008806, rel=1e-3)
+    assert loaded.score(FRAME, "year") > 0.99
+    with pytest.raises(ValueError, match=r"call its save\(path\)"):
+        save(loaded, tmp_path / "system.json")
+
+
+def test_the_hudsons_bay_pelts_allow_lotka_and_volterras_equations():
+    """Hundreds of pelts a year from 1900 to 1920, from the Hudson's Bay Company's records."""
+    hares = "300 472 702 774 363 206 181 214 220 254 271 403 570 766 523 195 112 76 146 162 247"
+    lynx = "40 61 98 352 594 417 190 130 83 91 74 80 123 195 457 511 297 158 97 101 86"
+    pelts, years = np.array([hares.split(), lynx.split()], float).T, np.arange(1900, 1921)
+    found = fitted(pelts, years)
+    allowed = [found.equations_, *(rival.equations for rival in found.rivals_ if rival.weight > 0.1)]
+    assert found.score(pelts, years) > 0.9
+    assert terms(PREDATORS) in [terms([*each.values()]) for each in allowed]
