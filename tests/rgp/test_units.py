@@ -29,6 +29,7 @@ def test_units_settle_the_exponents_that_a_few_noisy_rows_cannot(rng):
     X = table(rng, 8, rho=(900, 1100), v=(2, 3), r=(0.1, 0.15))
     y = 0.74 * X.rho * X.v**2 * X.r**2 * rng.normal(1, 0.1, 8)
     model = fitted(X, y, {"rho": "kg/m**3", "v": "m/s", "r": "m"}, "N")
+    assert n_unbalanced(model, ["kg/m**3", "m/s", "s"], "N") > 0  # the check itself can fail
     assert np.std(model.predict(X) / (X.rho * X.v**2 * X.r**2)) < 1e-12
 
 
