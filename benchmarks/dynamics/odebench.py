@@ -14,10 +14,11 @@ from benchmarks.dynamics.systems import Known, as_function, trajectory, true_tra
 from benchmarks.records import Record
 from benchmarks.reports.markdown import markdown_table
 from gpcore import Rewriter, clock, parse
+from gpcore.fitting import NUDGE
 from rgp import DynamicsRegressor
 from rgp.dynamics.fitting import fit_systems
 from rgp.dynamics.scoring import SystemScorer
-from rgp.dynamics.system import NUDGE, System
+from rgp.dynamics.system import System
 from rgp.dynamics.trajectories import Trajectories
 
 TIMES = np.linspace(0, 10, 150)

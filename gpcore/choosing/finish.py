@@ -18,7 +18,7 @@ from gpcore.fitting.data import Data
 from gpcore.fitting.fit import Fit
 from gpcore.fitting.fitter import FITTED_ROWS, Fitter
 from gpcore.fitting.losses import LossLike
-from gpcore.fitting.parameters import Parameters
+from gpcore.fitting.parameters import Parameters, are_fitted
 from gpcore.fitting.regression import RegressionObjective
 from gpcore.programs.algebra.rewriting import Rewriter
 from gpcore.programs.costs import Costs
@@ -189,7 +189,7 @@ class Finish:
 def _unsnapped(fit: Fit, fitter: Fitter) -> Fit:
     """Free the simple numbers that a sample allowed, if all the rows reject them."""
     n_rows = len(fitter.data)
-    count = np.count_nonzero(~Parameters.unless_simple(fit.formula).uses.any(axis=1))
+    count = np.count_nonzero(~are_fitted(fit.formula))
     if not count:
         return fit
     free = fitter.fit_fully(fit.formula, Parameters.every_constant(fit.formula))
@@ -198,7 +198,7 @@ def _unsnapped(fit: Fit, fitter: Fitter) -> Fit:
 
 
 def _to_digits(formula: Program, digits: int) -> np.ndarray:
-    is_fitted = Parameters.unless_simple(formula).uses.any(axis=1)
+    is_fitted = are_fitted(formula)
     return np.where(is_fitted, formula.rounded(digits).constants, formula.constants)
 
 

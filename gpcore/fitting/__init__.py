@@ -8,12 +8,13 @@ from gpcore.fitting.fitter import Fitter, Tally
 from gpcore.fitting.losses import LossLike
 from gpcore.fitting.noise import Noise
 from gpcore.fitting.outliers import coordinates, standardised
-from gpcore.fitting.parameters import Parameters, Slots
+from gpcore.fitting.parameters import NUDGE, Parameters, Slots, are_fitted
 from gpcore.fitting.shooting import Intervals, Landing, Shot, shoot
 from gpcore.fitting.weighted import Weighted
 from gpcore.programs.text.unknowns import parse_with_unknowns
 
 __all__ = [
+    "NUDGE",
     "Constraints",
     "Fit",
     "Fitter",
@@ -27,6 +28,7 @@ __all__ = [
     "Slots",
     "Tally",
     "Weighted",
+    "are_fitted",
     "coordinates",
     "orthonormal_rows",
     "parse_with_unknowns",

@@ -68,6 +68,11 @@ class Data:
     def __getitem__(self, rows: Any) -> Data:
         return Data(self.X[rows], self.y[rows], self.weights[rows], self.names, self.sigma)
 
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The names by which a formula calls the columns."""
+        return self.names or tuple(f"x{column}" for column in range(self.X.shape[1]))
+
     def with_pinned(self, rows: Data) -> Data:
         """Return these rows with further ones in front, which every sample then keeps."""
         pairs = (rows.X, self.X), (rows.y, self.y), (rows.weights, self.weights)

@@ -15,6 +15,7 @@ from gpcore.programs.program import Program
 from gpcore.runtime.jit import inner_kernel, kernel
 
 FIXED_SLOT, OWN_SLOT = -1, 0  # the constants in any later slot are tied
+NUDGE = 1 + 1e-9  # a factor that takes a number off the list of simple ones, so that it is fitted
 _UNBOUNDED = np.array([[-np.inf, np.inf]])
 _SUMS = codes_of("add", "sub", "neg")
 
@@ -35,6 +36,12 @@ def simple_numbers_fixed(population: Population) -> Slots:
     slots = all_free(population)
     _fix_values(population.nodes, population.starts, SIMPLE_NUMBERS, slots.of_node)
     return slots
+
+
+def are_fitted(formula: Program) -> np.ndarray:
+    """Say of each of a searched formula's constants whether it is fitted, which a simple number is not."""
+    slots = simple_numbers_fixed(Population([formula])).of_node
+    return np.asarray(slots[formula.nodes["code"] == CONSTANT] != FIXED_SLOT)
 
 
 @kernel
@@ -67,8 +74,8 @@ class Parameters:
 
     @classmethod
     def unless_simple(cls, formula: Program) -> Parameters:
-        slots = simple_numbers_fixed(Population([formula])).of_node[formula.nodes["code"] == CONSTANT]
-        return cls(np.eye(len(slots), dtype=bool)[:, slots != FIXED_SLOT])
+        is_fitted = are_fitted(formula)
+        return cls(np.eye(len(is_fitted), dtype=bool)[:, is_fitted])
 
     @classmethod
     def in_columns(cls, formula: Program, values: dict[int, float]) -> tuple[Program, Parameters]:

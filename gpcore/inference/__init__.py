@@ -2,7 +2,7 @@
 
 from gpcore.inference.covariance import Covariance
 from gpcore.inference.diagnostics import Diagnostics
-from gpcore.inference.estimate import Estimate, estimated
+from gpcore.inference.estimate import Estimate, estimated, to_digits
 from gpcore.inference.form import NamedForm
 from gpcore.inference.rivals import contest
 from gpcore.inference.uncertainty import Rival, Standing, Uncertainty
@@ -17,4 +17,5 @@ __all__ = [
     "Uncertainty",
     "contest",
     "estimated",
+    "to_digits",
 ]

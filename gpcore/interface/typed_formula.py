@@ -139,7 +139,7 @@ class FormulaRegressor(ByGroup, PicklesFunctions, BaseEstimator):
 
     def _declared(self, data: Data) -> tuple[Program, Parameters]:
         """Return the formula at its starting values, and which of its constants are fitted."""
-        columns = data.names or [f"x{column}" for column in range(data.X.shape[1])]
+        columns = data.column_names
         starts = self._starts(columns)
         given = self.formula
         text, operators = (

@@ -14,7 +14,7 @@ import numpy as np
 
 from gpcore import Data, Population, Program, evaluate, jacobian, kernel
 from gpcore.choosing import Comparison
-from gpcore.fitting import Parameters, Tally, orthonormal_rows
+from gpcore.fitting import Tally, are_fitted, orthonormal_rows
 from rgp.discovery.guide import Guide
 from rgp.discovery.pieces import Pieces, shapes_of
 from rgp.discovery.policy import (
@@ -109,7 +109,7 @@ def _mended(
         NATS_A_NODE * pieces.sizes - WHIM * rng.gumbel(size=1 + pieces.forms.max(initial=0))[pieces.forms]
     )
     places = np.flatnonzero([part.value is not None for part in formula.subtrees()])
-    is_fitted = Parameters.unless_simple(formula).uses.any(axis=1)
+    is_fitted = are_fitted(formula)
     for at in rng.permutation(formula.size)[:GRAFT_NODES].tolist():
         node = formula.subtree(at)
         pull = roots * Guide(formula, at).pull(data.X)

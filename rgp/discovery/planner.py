@@ -8,6 +8,7 @@ import numpy as np
 
 from gpcore import Data, Elite, Program
 from gpcore.choosing import Candidate
+from gpcore.fitting import NUDGE
 from rgp.discovery import policy
 from rgp.discovery.judging import candidates_from
 from rgp.discovery.problem import Problem
@@ -105,7 +106,7 @@ class DiscoveryPlanner:
         steps, rewriter = 5 * policy.FITTING_STEPS * bool(self.strategy.tuner), problem.rewriter()
         for guess in guesses:
             # Simple numbers are not refitted, and in a guess they are only a start.
-            loose = guess.with_constants(guess.constants * (1 + 1e-9) + 1e-12 * (guess.constants == 0))
+            loose = guess.with_constants(guess.constants * NUDGE + 1e-12 * (guess.constants == 0))
             starts = guess.with_names(None), loose.with_names(None)
             snapshot = self.records.snapshot(problem, Pool(), self.joined)
             with np.errstate(all="ignore"):

@@ -6,7 +6,7 @@ import numpy as np
 
 from gpcore import Program, jacobian
 from gpcore.choosing import Candidate, Comparison
-from gpcore.fitting import Tally
+from gpcore.fitting import NUDGE, Tally
 from rgp.discovery.grafting import errors_left
 from rgp.discovery.pieces import Pieces, shapes_of
 from rgp.discovery.policy import FITTING_STEPS, GRAFTS_FITTED, LEADERS, MOST_SHAPES
@@ -24,7 +24,7 @@ def sum_of_shapes(view: View) -> list[Program]:
         [each for each in shapes if each.repeats],
         [each for each in shapes if each.is_baseline],
     )
-    flat = comparison.fit([Program.constant((view.data.y @ view.data.shares) * (1 + 1e-9) + 1e-300)])
+    flat = comparison.fit([Program.constant((view.data.y @ view.data.shares) * NUDGE + 1e-300)])
     # A wide peak would mimic a baseline, and then stay; so in half the sums a baseline goes in first.
     starts = flat + _sums(
         view, comparison, flat[0], Pieces(baselines[-1:], view.variables, view.data.X, rng), 1

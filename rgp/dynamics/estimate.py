@@ -14,7 +14,7 @@ from sklearn.metrics import r2_score
 
 from gpcore import Noise, Program, Rewriter
 from gpcore.fitting import Parameters
-from gpcore.inference import Covariance, NamedForm
+from gpcore.inference import Covariance, NamedForm, to_digits
 from rgp.dynamics import policy
 from rgp.dynamics.checking import Layout
 from rgp.dynamics.scoring import Scored
@@ -97,7 +97,7 @@ def _with_needed_digits(scored: Scored) -> np.ndarray:
     # An exact fit's errors are the solver's, and the noise that it is credited with is only a floor.
     allowed = len(scored.scatter.data) if scored.scatter.is_exact else policy.ROUNDING_MISFIT
     for digits in range(policy.LEAST_DIGITS, 15):
-        short = np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
+        short = to_digits(values, digits)
         if np.square(scored.solution.slopes @ (short - values)).sum() < allowed:
             return short
     return values

@@ -8,14 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from gpcore import Program
-from gpcore.fitting import Parameters
-
-NUDGE = 1 + 1e-9  # takes a number off the list of simple ones, so that it is fitted
+from gpcore.fitting import Parameters, are_fitted
 
 
 def n_constants(formula: Program) -> int:
     """Count those that are no simple numbers."""
-    return int(Parameters.unless_simple(formula).uses.shape[1])
+    return int(are_fitted(formula).sum())
 
 
 @dataclass(frozen=True)

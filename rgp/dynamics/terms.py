@@ -9,8 +9,8 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from gpcore import Program, Rewriter
+from gpcore.fitting import NUDGE
 from rgp.dynamics import policy
-from rgp.dynamics.system import NUDGE
 
 ONE = Program.constant(1)
 _MOST_TURN = 0.3  # radians from one node to the next; a faster wave would only fit noise

@@ -8,10 +8,11 @@ import numpy as np
 
 from gpcore import Program, Rewriter
 from gpcore.choosing import SIMPLE_COSTS, SIMPLE_NUMBERS
+from gpcore.fitting import NUDGE
 from gpcore.inference import Covariance
 from rgp.dynamics import policy
 from rgp.dynamics.scoring import Scored
-from rgp.dynamics.system import NUDGE, System, n_constants
+from rgp.dynamics.system import System, n_constants
 
 ZERO = Program.constant(0)
 

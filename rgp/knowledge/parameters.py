@@ -27,9 +27,6 @@ class Knowledge:
     template: Template | None = None
     facts: dict[str, str] = field(default_factory=dict)
 
-    def __bool__(self) -> bool:
-        return bool(self.units or self.constraints or self.template)
-
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class KnowledgeParameters:
@@ -46,7 +43,7 @@ class KnowledgeParameters:
                 raise ValueError(f"{name} cannot be used {where}")
 
     def _read_knowledge(self, data: Data, grammar: Grammar, loss: Any) -> Knowledge:
-        names = data.names or [f"x{column}" for column in range(data.X.shape[1])]
+        names = data.column_names
         units, constraints, template, facts = self._read_units(names, loss), None, None, {}
         if self.template is not None:
             self._refuse_knowledge("beside a template", "units")

@@ -10,11 +10,10 @@ import numpy as np
 
 from gpcore import Data, FrontEntry, Population, Program
 from gpcore.choosing import Dimensions, Finished, front_objective
-from gpcore.fitting import Fit, Fitter, Parameters
+from gpcore.fitting import NUDGE, Fit, Fitter, Parameters, are_fitted
 from gpcore.inference import Diagnostics, NamedForm, Standing, estimated
 from rgp.knowledge.units import Units
 
-_NUDGE = 1 + 1e-9  # takes a number off the list of simple ones, so that it is fitted
 _ALSO_RAN_ROWS = 10_000  # for the errors of a formula that is no rival of the model
 
 
@@ -66,9 +65,9 @@ def with_units_free(formula: Program, dimensions: Dimensions) -> Program:
         any(dimension) and names[max(at - 2, 0) : at] != ["log", "mul"]
         for at, dimension in zip(places, found, strict=True)
     ]
-    is_simple = ~Parameters.unless_simple(balanced).uses.any(axis=1)
+    is_simple = ~are_fitted(balanced)
     nudged = balanced.with_constants(
-        balanced.constants * np.where(is_simple & np.array(is_freed, bool), _NUDGE, 1)
+        balanced.constants * np.where(is_simple & np.array(is_freed, bool), NUDGE, 1)
     )
     return nudged.simplify() if nudged != balanced else formula
 

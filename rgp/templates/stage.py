@@ -12,7 +12,7 @@ import numpy as np
 
 from gpcore import Allowance, Budget, Context, Data, Observer, Population, Program, Work, within
 from gpcore.choosing import Candidate, Comparison, structure_nats
-from gpcore.fitting import Tally, Weighted
+from gpcore.fitting import NUDGE, Tally, Weighted
 from rgp.discovery import policy
 from rgp.discovery.planner import DiscoveryPlanner
 from rgp.discovery.problem import Problem
@@ -81,7 +81,7 @@ class _StageRun:
         fillings = [replace(each.filling, template=stage.template) for each in sketches]
         found = [*map(self._scored, fillings)]
         if not stage.champion:  # so that even a brief search has a result
-            flat = (Program.constant(1 + 1e-9),) * len(stage.template.functions)
+            flat = (Program.constant(NUDGE),) * len(stage.template.functions)
             found.append(self._scored(Filling(stage.template, (1.0,) * len(stage.template.parameters), flat)))
         if stage.discovery.tidy:
             leaders = {

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpcore import Operator, Population, Program
-from gpcore.fitting import Parameters, Slots, Weighted
+from gpcore.fitting import Parameters, Slots, Weighted, are_fitted
 from gpcore.inference import NamedForm
 
 _FIXED = -1
@@ -79,7 +79,7 @@ class Filling:
     @cached_property
     def free(self) -> np.ndarray:
         """The places of the numbers that are fitted: all that the formula holds, but a part's simple ones."""
-        of_parts = (Parameters.unless_simple(part).uses.any(axis=1) for part in self.parts)
+        of_parts = (are_fitted(part) for part in self.parts)
         is_free = np.concatenate([np.full(len(self.values), True), *of_parts])
         return np.intersect1d(np.flatnonzero(is_free), self._places).astype(int)
 
